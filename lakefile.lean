@@ -1,0 +1,15 @@
+import Lake
+open Lake DSL
+
+package epsilean where
+  leanOptions := #[⟨`autoImplicit, false⟩, ⟨`warningAsError, true⟩]
+
+/-- Every file under `Proofs/` is built, whether or not another imports it. -/
+@[default_target]
+lean_lib Proofs where
+  globs := #[.submodules `Proofs]
+
+/-- Programs that read the proofs: the theorem index, and the oracles that the tests query. -/
+@[default_target]
+lean_lib Tools where
+  globs := #[.submodules `Tools]

@@ -1,0 +1,1 @@
+"""Private clusters and synthetic tables, with every privacy claim proved in Lean."""

@@ -1,0 +1,1 @@
+"""Thin commands. They import the heavy libraries only when they run."""

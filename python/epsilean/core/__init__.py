@@ -1,0 +1,1 @@
+"""The trusted part: lattice, statistics, noise, curator, accounting, ledger and receipt."""

@@ -1,0 +1,1 @@
+"""Engines hold the rows and return exact integer totals to the curator."""

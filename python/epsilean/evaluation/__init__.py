@@ -1,0 +1,1 @@
+"""Exact costs, sweeps and the papers' experiments. Nothing here is private."""

@@ -1,0 +1,1 @@
+"""The Lean toolchain, the theorem index and receipt certificates."""

@@ -1,0 +1,1 @@
+"""Schemas, and reading and writing tables."""
