@@ -1,0 +1,32 @@
+"""Arrays of independent noise."""
+
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from epsilean.core.randomness import ByteSource
+from epsilean.core.samplers.gaussian import Proposal, draw_gaussian
+from epsilean.core.samplers.laplace import draw_laplace
+from epsilean.links import implements
+
+
+@implements("discreteGaussian_law")
+def discrete_gaussian(source: ByteSource, sigma_squared: Fraction, size: int) -> NDArray[Any]:
+    """Draw integers x with weight exp(−x² / 2σ²): int64, or objects if one does not fit."""
+    proposal = Proposal.for_variance(sigma_squared)
+    return _as_array([draw_gaussian(source, proposal) for _ in range(size)])
+
+
+@implements("discreteLaplace_law")
+def discrete_laplace(source: ByteSource, scale: Fraction, size: int) -> NDArray[Any]:
+    """Draw integers x with weight exp(−|x| / scale): int64, or objects if one does not fit."""
+    return _as_array([draw_laplace(source, scale) for _ in range(size)])
+
+
+def _as_array(values: list[int]) -> NDArray[Any]:
+    try:
+        return np.array(values, dtype=np.int64)
+    except OverflowError:
+        return np.array(values, dtype=object)
