@@ -1,0 +1,108 @@
+"""Finds a schema's columns among the names in a header."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from epsilean.errors import InputError
+from epsilean.tables.limits import MAX_FILE_COLUMNS
+from epsilean.tables.text import fold, quoted, suggestion, trim
+
+Place = TypeVar("Place")
+
+
+def _loosely(name: str) -> str:
+    return fold(name.replace("_", " ").replace("-", " ")).removeprefix("'").strip()
+
+
+# A name is looked for under each spelling in turn, so `x` and `X` can be different columns.
+_SPELLINGS: tuple[Callable[[str], str], ...] = (trim, fold, _loosely)
+
+
+class Header:
+    """The names of a table's columns. `where` says whose they are, for messages."""
+
+    def __init__(self, names: Iterable[str], where: str) -> None:
+        self.names = tuple(names)
+        self.where = where
+        if len(self.names) > MAX_FILE_COLUMNS:
+            raise InputError(
+                f"There are {len(self.names):,} columns in {where}, and the limit is "
+                f"{MAX_FILE_COLUMNS:,}. Save a copy with only the columns that you need."
+            )
+        self._indexes: list[dict[str, list[int]]] = [defaultdict(list) for _ in _SPELLINGS]
+        for spell, index in zip(_SPELLINGS, self._indexes, strict=True):
+            for position, name in enumerate(self.names):
+                index[spell(name)].append(position)
+
+    def matches(self, name: str) -> list[int]:
+        """Return the positions of the columns that `name` could mean."""
+        for spell, index in zip(_SPELLINGS, self._indexes, strict=True):
+            if (spelled := spell(name)) and spelled in index:
+                return index[spelled]
+        return []
+
+    def locate(self, wanted: Sequence[str]) -> list[int]:
+        """Return the position of each wanted column, or refuse if one is absent or ambiguous."""
+        if absent := [name for name in wanted if not self.matches(name)]:
+            raise InputError(self._explain(absent, wanted))
+        names_at: dict[int, str] = {}
+        for name in wanted:
+            position, *others = self.matches(name)
+            if others:
+                raise InputError(
+                    f"Columns {position + 1} and {others[0] + 1} of {self.where} are both named "
+                    f"{quoted(name)}. Rename one."
+                )
+            if position in names_at:
+                raise InputError(
+                    f"{quoted(names_at[position])} and {quoted(name)} mean the same column of "
+                    f"{self.where}. Remove one."
+                )
+            names_at[position] = name
+        return list(names_at)
+
+    def _explain(self, absent: list[str], wanted: Sequence[str]) -> str:
+        taken = {position for name in wanted for position in self.matches(name)}
+        spare = [name for position, name in enumerate(self.names) if position not in taken]
+        message = f"There is no column {quoted(absent[0])} in {self.where}."
+        message += suggestion(absent[0], spare) or f" Its columns are {_some(self.names)}."
+        return message + (f" Also absent: {_some(absent[1:])}." if absent[1:] else "")
+
+
+def _some(names: Sequence[str], limit: int = 12) -> str:
+    listed = ", ".join(quoted(name, 40) for name in names[:limit]) or "none"
+    return listed + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
+
+
+def find_header(
+    rows: Iterable[tuple[list[str], Place]], wanted: Sequence[str], where: str
+) -> tuple[Header, Place]:
+    """Take the first row that names every wanted column. Nothing after it is looked at."""
+    best, most = None, -1
+    for names, place in rows:
+        if not any(map(trim, names)):
+            continue
+        header = Header(names, where)
+        found = sum(bool(header.matches(name)) for name in wanted)
+        if found == len(wanted):
+            return header, place
+        if found > most:
+            best, most = header, found
+    if best is None:
+        raise InputError(f"There is no header in {where}. Its first row must name the columns.")
+    absent = [name for name in wanted if not best.matches(name)]
+    advice = (
+        "" if most else " If it has no header, set header = false in the schema's [file] table."
+    )
+    raise InputError(best._explain(absent, wanted) + advice)
+
+
+def guess_header(rows: Iterable[tuple[list[str], Place]], where: str) -> tuple[Header, Place]:
+    """With no schema to go by, pass over titles: rows with at most half the names of the widest."""
+    counted = [(sum(bool(trim(name)) for name in names), names, place) for names, place in rows]
+    widest = max((count for count, _, _ in counted), default=0)
+    for count, names, place in counted:
+        if 2 * count > widest:
+            return Header(names, where), place
+    raise InputError(f"There is no header in {where}. Its first row must name the columns.")

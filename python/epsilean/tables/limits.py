@@ -1,0 +1,15 @@
+"""Sizes past which input is refused. `docs/input.md` lists them."""
+
+MAX_ROWS = 10**9
+MAX_FILE_COLUMNS = 20_000
+MAX_SCHEMA_COLUMNS = 10_000
+MAX_CATEGORIES = 100_000
+MAX_CELLS = 1_000_000  # of one column, in synthesis
+MAX_MAGNITUDE = 1e100  # of a bound, so that sums of squares stay finite
+MAX_RECORD_BYTES = 2**20
+MAX_TITLE_ROWS = 100
+MAX_TEXT_BYTES = 64 * 2**20  # of a schema, a query file, a receipt or a config
+MAX_WORKBOOK_BYTES = 4 * 2**30  # unpacked
+
+# Not a limit on input: about this many cells are held in memory at a time.
+BLOCK_CELLS = 2**20

@@ -1,0 +1,189 @@
+"""The schema: everything that is publicly known about a table. Nothing here reads data."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from epsilean.errors import InputError
+from epsilean.tables.columns import CategoricalColumn, Column, NumericColumn
+from epsilean.tables.entries import FileOptions, known_keys, parse_column, parse_file_options
+from epsilean.tables.header import Header
+from epsilean.tables.limits import MAX_SCHEMA_COLUMNS
+from epsilean.tables.text import fold, quoted, read_toml
+
+__all__ = ["CategoricalColumn", "Column", "NumericColumn", "Schema", "load_schema"]
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The columns that a release uses, in order.
+
+    Clustering sees *features*: one for each numeric column, and one in [0, 1] for each category.
+    Synthesis sees *cells*: each value falls in exactly one cell of its column.
+    """
+
+    columns: tuple[Column, ...]
+    file: FileOptions = field(default_factory=FileOptions)
+
+    def __post_init__(self) -> None:
+        if not self.columns:
+            raise InputError(
+                "The schema has no columns. Under [columns], describe each one that you want to "
+                "use, like age = { min = 0, max = 120 }."
+            )
+        _require_few_columns(len(self.columns))
+        name, count = Counter(self.names).most_common(1)[0]
+        if count > 1:
+            raise InputError(f"Column {quoted(name)} is listed twice. Remove one.")
+
+    @classmethod
+    def from_bounds(cls, bounds: Any, names: Iterable[str] | int = ()) -> "Schema":
+        """Make numeric columns from `{name: (low, high)}`, or from `(low, high)` and `names`.
+
+        `low` and `high` are each one number, or one for each column. `names` may be a count.
+        """
+        if isinstance(bounds, Mapping):
+            pairs = [(name, _pair(pair)) for name, pair in bounds.items()]
+        else:
+            names = positional_names(names) if isinstance(names, int) else tuple(names)
+            low, high = (_for_each_column(side, len(names)) for side in _pair(bounds))
+            pairs = list(zip(names, zip(low, high, strict=True), strict=True))
+        return cls(tuple(parse_column(name, {"min": a, "max": b}) for name, (a, b) in pairs))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The name of each column."""
+        return tuple(column.name for column in self.columns)
+
+    def select(self, names: Iterable[str]) -> "Schema":
+        """Keep only the named columns, in the order given."""
+        positions = Header(self.names, "the schema").locate(list(names))
+        return replace(self, columns=tuple(self.columns[position] for position in positions))
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The number of cells of each column."""
+        return tuple(column.size for column in self.columns)
+
+    @property
+    def feature_names(self) -> tuple[str, ...]:
+        """The name of each feature: `age`, or `sex=Female`."""
+        names: list[str] = []
+        for column in self.columns:
+            if isinstance(column, NumericColumn):
+                names.append(column.name)
+            else:
+                names += [f"{column.name}={value}" for value in column.values]
+        return tuple(names)
+
+    @property
+    def feature_bounds(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The least and the greatest value of each feature."""
+        bounds: list[tuple[float, float]] = []
+        for column in self.columns:
+            if isinstance(column, NumericColumn):
+                bounds.append((column.low, column.high))
+            else:
+                bounds += [(0, 1)] * len(column.values)
+        low, high = np.array(bounds, dtype=np.float64).T.copy()
+        return low, high
+
+    @property
+    def fill_values(self) -> NDArray[np.float64]:
+        """The features of a row in which nothing could be read."""
+        return self.to_features(np.array([[column.fill_value] for column in self.columns], float))[
+            0
+        ]
+
+    def to_features(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Turn values that were read, of shape (columns, n), into features of shape (n, d)."""
+        widths = [1 if isinstance(c, NumericColumn) else len(c.values) for c in self.columns]
+        if all(isinstance(column, NumericColumn) for column in self.columns):
+            return np.ascontiguousarray(values.T)
+        features = np.zeros((values.shape[1], sum(widths)))
+        rows, start = np.arange(len(features)), 0
+        for column, column_values, width in zip(self.columns, values, widths, strict=True):
+            if isinstance(column, NumericColumn):
+                features[:, start] = column_values
+            else:
+                features[rows, start + column.cells_of(column_values)] = 1
+            start += width
+        return features
+
+    def to_json(self) -> dict[str, Any]:
+        """Return plain values, from which `load_schema` makes the same schema."""
+        document = {"columns": {column.name: column.to_json() for column in self.columns}}
+        defaults = asdict(FileOptions())
+        options = {key: value for key, value in asdict(self.file).items() if value != defaults[key]}
+        return {**document, "file": options} if options else document
+
+
+def load_schema(source: str | os.PathLike[str] | Mapping[str, Any] | Schema) -> Schema:
+    """Load a TOML file, or a dict shaped like the whole file or like its `[columns]` table."""
+    if isinstance(source, Schema):
+        return source
+    if isinstance(source, str | os.PathLike):
+        source = read_toml(source, "schema")
+    if not isinstance(source, Mapping):
+        raise InputError(
+            'The schema must be the path of a TOML file, or a dict like {"age": {"min": 0, '
+            f'"max": 120}}}}, not {type(source).__name__}.'
+        )
+    document = {"columns": source}
+    if any(_is_table_of_columns(key, value) for key, value in source.items()):
+        document = known_keys(source, ("columns", "file"), "The schema")
+    columns = document.get("columns", {})
+    if not isinstance(columns, Mapping):
+        raise InputError("The schema's columns must be a table that begins with [columns].")
+    _require_few_columns(len(columns))
+    return Schema(
+        tuple(parse_column(name, entry) for name, entry in columns.items()),
+        parse_file_options(document.get("file", {})),
+    )
+
+
+def positional_names(count: int) -> tuple[str, ...]:
+    """Name columns that have no names as scikit-learn does."""
+    _require_few_columns(count)
+    return tuple(f"x{position}" for position in range(count))
+
+
+def _is_table_of_columns(key: object, value: object) -> bool:
+    """Tell `[columns]`, however misspelled, from the entry of one column."""
+    if not isinstance(value, Mapping):
+        return False
+    if not value:
+        return isinstance(key, str) and fold(key) == "columns"
+    return any(isinstance(entry, Mapping) for entry in value.values())
+
+
+def _require_few_columns(count: int) -> None:
+    if count > MAX_SCHEMA_COLUMNS:
+        raise InputError(
+            f"There are {count:,} columns, and the limit is {MAX_SCHEMA_COLUMNS:,}. Use fewer."
+        )
+
+
+def _pair(bounds: Any) -> tuple[Any, Any]:
+    try:
+        if not isinstance(bounds, str | bytes | set | Mapping):
+            low, high = bounds
+            return low, high
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"Bounds must be a pair (low, high), not {quoted(bounds)}.")
+
+
+def _for_each_column(side: Any, count: int) -> Sequence[Any]:
+    values = np.asarray(side, dtype=object)
+    if values.shape not in ((), (count,)):
+        raise InputError(
+            f"The bounds have {values.size} entries, but the data has {count} columns. "
+            "Give bounds=(low, high), where each is one number, or one for every column."
+        )
+    return list(np.broadcast_to(values, (count,)))

@@ -1,0 +1,31 @@
+"""Writes CSV in which text stays text, even when a spreadsheet opens it."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+_NUMBER = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?")
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠].", re.DOTALL)
+# Semicolons and tabs too: where they separate cells, what follows one could start a formula.
+_NEEDS_QUOTES = re.compile(r'[",;|\t\r\n]')
+
+
+def defuse(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def csv_bytes(header: Iterable[object], rows: Iterable[Iterable[object]]) -> bytes:
+    """Return a table as UTF-8 CSV, which the readers in this package read back."""
+    field = lru_cache(maxsize=2**16)(_field)
+
+    def line(cells: Iterable[object]) -> str:
+        # A lone empty cell is quoted, so that it is not taken for a blank line.
+        return (",".join([field(str(cell)) for cell in cells]) or '""') + "\n"
+
+    return (line(header) + "".join(map(line, rows))).encode(errors="replace")
+
+
+def _field(text: str) -> str:
+    text = defuse(text)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
