@@ -1,5 +1,6 @@
-"""Arrays of independent noise."""
+"""Arrays of independent noise. The compiled samplers give the same arrays, sooner."""
 
+import sys
 from fractions import Fraction
 from typing import Any
 
@@ -11,18 +12,37 @@ from epsilean.core.samplers.gaussian import Proposal, draw_gaussian
 from epsilean.core.samplers.laplace import draw_laplace
 from epsilean.links import implements
 
+# Loading numba takes as long as this many draws in Python; calling it, as long as the second.
+_DRAWS_WORTH_LOADING = 20_000
+_DRAWS_WORTH_CALLING = 4
+
 
 @implements("discreteGaussian_law")
 def discrete_gaussian(source: ByteSource, sigma_squared: Fraction, size: int) -> NDArray[Any]:
     """Draw integers x with weight exp(−x² / 2σ²): int64, or objects if one does not fit."""
     proposal = Proposal.for_variance(sigma_squared)
+    if _compiling_pays(size):
+        from epsilean.core.samplers import fast
+
+        if (noise := fast.discrete_gaussian(source, proposal, size)) is not None:
+            return noise
     return _as_array([draw_gaussian(source, proposal) for _ in range(size)])
 
 
 @implements("discreteLaplace_law")
 def discrete_laplace(source: ByteSource, scale: Fraction, size: int) -> NDArray[Any]:
     """Draw integers x with weight exp(−|x| / scale): int64, or objects if one does not fit."""
+    if _compiling_pays(size):
+        from epsilean.core.samplers import fast
+
+        if (noise := fast.discrete_laplace(source, scale, size)) is not None:
+            return noise
     return _as_array([draw_laplace(source, scale) for _ in range(size)])
+
+
+def _compiling_pays(size: int) -> bool:
+    loaded = "epsilean.core.samplers.fast" in sys.modules
+    return size >= (_DRAWS_WORTH_CALLING if loaded else _DRAWS_WORTH_LOADING)
 
 
 def _as_array(values: list[int]) -> NDArray[Any]:
