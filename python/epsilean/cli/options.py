@@ -1,0 +1,55 @@
+"""The options that the commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Data = Annotated[
+    Path, Argument(metavar="DATA", help="A CSV, TSV, gzip, Parquet or xlsx file with a header.")
+]
+Schema = Annotated[
+    Path, Option("--schema", metavar="FILE", help="The public bounds and categories, in TOML.")
+]
+Columns = Annotated[
+    str | None, Option("--columns", metavar="A,B", help="Use only these columns of the schema.")
+]
+Clusters = Annotated[int, Option("-k", metavar="K", help="The number of clusters.")]
+# Budgets stay text until they are read as exact rationals.
+Epsilon = Annotated[
+    str | None, Option("--epsilon", metavar="E", help="The budget as ε. Without --delta, pure DP.")
+]
+Delta = Annotated[str | None, Option("--delta", metavar="D", help="The δ of (ε, δ), such as 1e-6.")]
+Rho = Annotated[str | None, Option("--rho", metavar="R", help="The budget as zCDP's ρ.")]
+Out = Annotated[Path, Option("--out", metavar="DIR", help="A new or empty folder for the output.")]
+LedgerFile = Annotated[
+    Path | None, Option("--ledger", metavar="FILE", help="Charge the release to this ledger.")
+]
+Neighbors = Annotated[
+    str | None,
+    Option(
+        "--neighbors",
+        metavar="add-remove|replace",
+        help="Hide whether a row is there, or only what it holds. "
+        "[default: the ledger's, else add-remove]",
+    ),
+]
+RowsPerPerson = Annotated[
+    int,
+    Option(
+        "--rows-per-person",
+        metavar="M",
+        help="A public bound on one person's rows. The budget then covers all of them.",
+    ),
+]
+DryRun = Annotated[
+    bool, Option("--dry-run", help="Show the cost, the repairs and the error, and charge nothing.")
+]
+InsecureSeed = Annotated[
+    int | None,
+    Option("--insecure-seed", metavar="N", help="Fix the noise, for tests. NOT private."),
+]
+
+
+def split_columns(columns: str | None) -> list[str] | None:
+    return None if columns is None else [name.strip() for name in columns.split(",")]

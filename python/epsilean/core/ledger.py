@@ -1,0 +1,258 @@
+"""A budget that outlives a process: one SQLite file for one data set."""
+
+import os
+import secrets
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from fractions import Fraction
+from pathlib import Path
+
+from epsilean.core.accounting import Number, deduct, epsilon_for, round_down, sqrt_down
+from epsilean.core.guarantee import LIMITS, Guarantee, read_guarantee, read_relation
+from epsilean.core.queries import Neighbors, Relation, Unit
+from epsilean.errors import BudgetExceeded, InputError
+from epsilean.links import implements
+
+VERSION = 1
+_APPLICATION_ID = int.from_bytes(b"epsl")
+_LOCK_TIMEOUT_SECONDS = 120
+_TABLES = (
+    """CREATE TABLE budget (id TEXT NOT NULL, rho TEXT NOT NULL, epsilon TEXT, delta TEXT,
+        neighbors TEXT NOT NULL, unit TEXT NOT NULL, remaining TEXT NOT NULL)""",
+    """CREATE TABLE releases (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,
+        time TEXT NOT NULL, method TEXT NOT NULL, rho TEXT NOT NULL, neighbors TEXT NOT NULL,
+        rows_per_person INTEGER NOT NULL, charge TEXT NOT NULL)""",
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One release: its own ρ and neighbours, and the ρ that the ledger charged for it."""
+
+    id: str
+    time: str
+    method: str
+    rho: Fraction
+    neighbors: str
+    rows_per_person: int
+    charge: Fraction
+
+
+@implements("ledger_isZCDP")
+class Ledger:
+    """A total budget in ρ, shared by every release from one data set.
+
+    The object holds only the file's path and identity, so copies, threads and processes all
+    spend the same budget. A charge is never refunded.
+    """
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._path = Path(path).resolve()
+        with self._transaction() as database:
+            if database.execute("PRAGMA quick_check").fetchone() != ("ok",):
+                raise ValueError("it fails SQLite's integrity check")
+            [(self._id, rho, epsilon, delta, neighbors, unit, _)] = database.execute(
+                "SELECT * FROM budget"
+            )
+            stated = (None if text is None else Fraction(text) for text in (epsilon, delta))
+            self._guarantee = Guarantee(
+                Fraction(rho), next(stated), next(stated), Relation(neighbors, unit)
+            )
+            self._read_remaining(database)
+
+    @classmethod
+    def create(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        epsilon: Number | None = None,
+        delta: Number | None = None,
+        rho: Number | None = None,
+        neighbors: Neighbors = "add-remove",
+        unit: Unit = "row",
+    ) -> "Ledger":
+        """Create a ledger with a total budget of `rho`, or of `epsilon` with `delta`."""
+        relation = read_relation(neighbors, unit)
+        total = read_guarantee(rho=rho, epsilon=epsilon, delta=delta, relation=relation)
+        if total.is_pure:
+            raise InputError(
+                "A ledger counts in rho, which cannot promise a pure epsilon. "
+                "Add delta (--delta 1e-6), or give rho instead."
+            )
+        stated = [number and str(number) for number in (total.rho, total.epsilon, total.delta)]
+        target = Path(path)
+        try:
+            target.touch(exist_ok=False)
+        except FileExistsError:
+            raise InputError(
+                f"{target} already exists, and a ledger is never overwritten. "
+                "Keep using it, or choose another name for another data set."
+            ) from None
+        except OSError as error:
+            raise InputError(
+                f"Cannot create {target}: {error.strerror}. Check its folder."
+            ) from None
+        try:
+            with closing(sqlite3.connect(target.resolve(), isolation_level=None)) as database:
+                database.execute("BEGIN IMMEDIATE")
+                database.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
+                database.execute(f"PRAGMA user_version = {VERSION}")
+                for table in _TABLES:
+                    database.execute(table)
+                database.execute(
+                    "INSERT INTO budget VALUES (?, ?, ?, ?, ?, ?, ?)",
+                    (secrets.token_hex(16), *stated, neighbors, unit, str(total.rho)),
+                )
+                database.execute("COMMIT")
+        except sqlite3.Error as error:
+            target.unlink()
+            raise InputError(f"Cannot write {target}: {error}. Check the free space.") from None
+        return cls(target)
+
+    def __repr__(self) -> str:
+        return f"Ledger({str(self._path)!r})"
+
+    @property
+    def remaining(self) -> Fraction:
+        """The ρ that is left."""
+        with self._transaction() as database:
+            return self._read_remaining(database)
+
+    # The rest is internal: releases, `epsilean ledger` and `verify` use it.
+
+    @property
+    def id(self) -> str:
+        return str(self._id)
+
+    @property
+    def guarantee(self) -> Guarantee:
+        """The guarantee of all the releases together, however much is spent."""
+        return self._guarantee
+
+    def entries(self) -> list[Entry]:
+        with self._transaction() as database:
+            self._read_remaining(database)
+            rows = database.execute("SELECT * FROM releases ORDER BY number")
+            return [
+                Entry(entry_id, time, method, Fraction(rho), neighbors, group, Fraction(charge))
+                for _, entry_id, time, method, rho, neighbors, group, charge in rows
+            ]
+
+    @implements("addRemove_to_replace")
+    def price(self, release: Guarantee) -> Fraction:
+        """Return the ρ that a release costs under the ledger's relation."""
+        own, other = self._guarantee.relation, release.relation
+        if other.unit != own.unit:
+            raise InputError(
+                f"The ledger protects each {own.unit}, but this release protects each "
+                f"{other.unit}. Use the ledger's unit, or a ledger created with --unit {other.unit}."
+            )
+        if other.neighbors == own.neighbors:
+            return release.rho
+        if own.neighbors == "add-remove":
+            raise InputError(
+                "This release makes the number of rows public (replace-one neighbours), which an "
+                "add-remove ledger keeps private. Use a method that works under add-remove, such "
+                "as --method marginals, or a ledger created with --neighbors replace."
+            )
+        # Replacing is removing and then adding: a group of two.
+        return 4 * release.rho
+
+    def require_affordable(self, release: Guarantee) -> None:
+        self._after(release, self.remaining)
+
+    def charge(self, release: Guarantee, *, entry_id: str, method: str) -> Fraction:
+        """Commit a release's cost to disk and return it, or raise and change nothing."""
+        self.price(release)
+        with self._transaction("IMMEDIATE") as database:
+            before = self._read_remaining(database)
+            after = self._after(release, before)
+            time = datetime.now(UTC).isoformat(timespec="seconds")
+            relation = release.relation
+            record = (str(release.rho), relation.neighbors, relation.group, str(before - after))
+            database.execute(
+                "INSERT INTO releases VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+                (entry_id, time, method, *record),
+            )
+            database.execute("UPDATE budget SET remaining = ?", (str(after),))
+        return before - after
+
+    def _after(self, release: Guarantee, remaining: Fraction) -> Fraction:
+        price = self.price(release)
+        if price > remaining:
+            raise BudgetExceeded(_refusal(release, price, remaining), remaining)
+        return deduct(remaining, price)
+
+    def _read_remaining(self, database: sqlite3.Connection) -> Fraction:
+        """Read what is left, and check it against the charges, so that damage frees no budget."""
+        [(ledger_id, text)] = database.execute("SELECT id, remaining FROM budget")
+        if ledger_id != self._id:
+            raise ValueError("another ledger has taken its place")
+        charges = [
+            Fraction(charge) for (charge,) in database.execute("SELECT charge FROM releases")
+        ]
+        remaining = Fraction(text)
+        if min([remaining, *charges]) < 0 or remaining + sum(charges) != self._guarantee.rho:
+            raise ValueError("its charges do not add up")
+        return remaining
+
+    @contextmanager
+    def _transaction(self, mode: str = "DEFERRED") -> Iterator[sqlite3.Connection]:
+        """Commit the block's work, or fail closed."""
+        if not self._path.is_file():
+            raise InputError(
+                f"There is no ledger at {self._path}. Check the path, or start one for a new data "
+                "set with: epsilean ledger create"
+            )
+        address = f"{self._path.as_uri()}?mode=rw"
+        try:
+            connection = sqlite3.connect(
+                address, uri=True, timeout=_LOCK_TIMEOUT_SECONDS, isolation_level=None
+            )
+            with closing(connection) as database:
+                database.execute("PRAGMA synchronous = EXTRA")
+                database.execute(f"BEGIN {mode}")
+                self._require_known_format(database)
+                yield database
+                database.execute("COMMIT")
+        except InputError:
+            raise
+        except (sqlite3.Error, ValueError, TypeError, ZeroDivisionError) as error:
+            raise InputError(
+                f"The ledger {self._path} cannot be used: {error}. Nothing was released. If the "
+                "disk is full, read-only or busy, mend that and try again; if the file is damaged, "
+                "restore a copy that holds every charge."
+            ) from None
+
+    def _require_known_format(self, database: sqlite3.Connection) -> None:
+        [(application,)] = database.execute("PRAGMA application_id")
+        [(version,)] = database.execute("PRAGMA user_version")
+        if application != _APPLICATION_ID or version < 1:
+            raise ValueError("it is not an epsilean ledger")
+        if version > VERSION:
+            raise InputError(
+                f"The ledger {self._path} has format {version}, which is newer than this "
+                "epsilean reads. Upgrade epsilean."
+            )
+
+
+def _refusal(release: Guarantee, price: Fraction, remaining: Fraction) -> str:
+    """Say why a release is refused, with the largest budget that the ledger would accept."""
+    shortfall = (
+        f"This release costs rho = {float(price):.6g}, but the ledger has "
+        f"{float(remaining):.6g} left. Nothing was charged."
+    )
+    rho = round_down(release.rho * remaining / price, 4)
+    if rho < LIMITS["rho"][0]:
+        return f"{shortfall} The budget is spent."
+    affordable = f"--rho {float(rho):g}"
+    if release.is_pure and release.epsilon:
+        epsilon = round_down(sqrt_down(release.epsilon**2 * remaining / price), 4)
+        affordable = f"--epsilon {float(epsilon):g}"
+    elif release.delta:
+        epsilon = round_down(epsilon_for(rho, release.delta) * Fraction("0.99999"), 4)
+        affordable += f", or --epsilon {float(epsilon):g} --delta {float(release.delta):g}"
+    return f"{shortfall} The largest budget still affordable is {affordable}."

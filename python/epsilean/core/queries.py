@@ -1,0 +1,165 @@
+"""A query is a statistic with its noise. Its cost follows from public parameters alone."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal, get_args
+
+from epsilean.core.accounting import Budget, round_up, sqrt_down, sqrt_up
+from epsilean.core.statistics import ByPosition, NetScore, PerClient, Statistic
+from epsilean.links import implements
+
+Neighbors = Literal["add-remove", "replace"]
+Unit = Literal["row", "client"]
+
+# The claim that bounds each kind's sensitivity when the unit is a row.
+_ROW_THEOREMS = {
+    "cluster_sums": "clusterSums_sensitivity",
+    "cluster_counts": "clusterCounts_sensitivity",
+    "cluster_spreads": "clusterSpreads_sensitivity",
+    "second_moment": "secondMoment_sensitivity",
+    "marginal_counts": "marginalCounts_sensitivity",
+    "local_means": "localMeans_sensitivity",
+    "occupied_clusters": "occupiedClusters_sensitivity",
+    "net_selection": "netScore_sensitivity",
+}
+_COUNTING_KINDS = ("cluster_counts", "marginal_counts", "occupied_clusters")
+
+
+@dataclass(frozen=True)
+class Relation:
+    """What is protected: any `group` units, each added or removed, or each replaced."""
+
+    neighbors: Neighbors = "add-remove"
+    unit: Unit = "row"
+    group: int = 1
+
+    def __post_init__(self) -> None:
+        known = self.neighbors in get_args(Neighbors) and self.unit in get_args(Unit)
+        if not known or type(self.group) is not int or self.group < 1:
+            raise ValueError(f"Malformed relation: {self}")
+
+
+def _require_positive(parameter: object) -> None:
+    if not isinstance(parameter, Fraction) or parameter <= 0:
+        raise ValueError(f"A noise parameter is a positive Fraction, not {parameter!r}")
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """Independent discrete Gaussian noise on every entry."""
+
+    sigma_squared: Fraction
+
+    def __post_init__(self) -> None:
+        _require_positive(self.sigma_squared)
+
+
+@dataclass(frozen=True)
+class Laplace:
+    """Independent discrete Laplace noise on every entry."""
+
+    scale: Fraction
+
+    def __post_init__(self) -> None:
+        _require_positive(self.scale)
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    statistic: Statistic
+    noise: Gaussian | Laplace
+
+
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """The exponential mechanism: a table is drawn with weight `exp(-rate * score)`."""
+
+    statistic: NetScore
+    epsilon: Fraction
+
+    def __post_init__(self) -> None:
+        _require_positive(self.epsilon)
+
+    @property
+    def rate(self) -> Fraction:
+        return self.epsilon / (2 * self.statistic.bound)
+
+
+def sensitivity_theorem(kind: str, unit: str) -> str:
+    return "perClient_sensitivity" if unit == "client" else _ROW_THEOREMS[kind]
+
+
+def _require_covered(statistic: Statistic | NetScore, relation: Relation) -> None:
+    """Refuse a statistic that no theorem covers under this relation."""
+    if not isinstance(statistic, Statistic | NetScore):
+        raise ValueError(f"Unknown statistic: {statistic!r}")
+    if isinstance(statistic, PerClient) != (relation.unit == "client"):
+        raise ValueError("A statistic is clipped per client exactly when the unit is a client.")
+    if relation.unit == "row" and statistic.kind not in _ROW_THEOREMS:
+        raise ValueError(f"{statistic.kind} has no sensitivity for a row.")
+    inner = statistic.statistic if isinstance(statistic, PerClient) else statistic
+    if isinstance(getattr(inner, "rule", None), ByPosition):
+        sound = relation.neighbors == "replace" and relation.unit == "row"
+        if not sound or inner.kind in ("local_means", "occupied_clusters"):
+            raise ValueError("Assignment by position is for sums over rows, under replace-one.")
+
+
+def l2_sensitivity_squared(statistic: Statistic, relation: Relation) -> int:
+    """Return the most that one unit can move the statistic, in the squared L2 norm."""
+    _require_covered(statistic, relation)
+    replace = relation.neighbors == "replace"
+    if relation.unit == "row" and statistic.kind in _COUNTING_KINDS:
+        return (2 if replace else 1) * statistic.bound
+    if relation.unit == "row" and statistic.kind == "second_moment":
+        return (2 if replace else 1) * statistic.bound**4
+    # A vector clipped in the L1 norm is within the same bound in the L2 norm.
+    return (4 if replace else 1) * statistic.bound**2
+
+
+def l1_sensitivity(statistic: Statistic, relation: Relation) -> int:
+    """Return the most that one unit can move the statistic, in the L1 norm."""
+    _require_covered(statistic, relation)
+    if isinstance(statistic, PerClient):
+        bounded = statistic.norm == "l1"
+    else:
+        bounded = statistic.kind in _COUNTING_KINDS
+    if not bounded:
+        raise ValueError(f"{statistic.kind} has no L1 bound, so it cannot take Laplace noise.")
+    return (2 if relation.neighbors == "replace" else 1) * statistic.bound
+
+
+@implements("discreteGaussian_isZCDP", "discreteLaplace_isPureDP")
+@implements("exponentialMechanism_isPureDP", "exponentialMechanism_isZCDP")
+@implements("isPureDP_group", "isZCDP_group")
+def cost(query: Query | Selection, relation: Relation, opened_with: Budget) -> Budget:
+    """Return what a query draws from a budget. Selection draws on ε if the budget has any."""
+    group = relation.group
+    match query:
+        case Query(statistic, Gaussian(sigma_squared)) if isinstance(statistic, Statistic):
+            sensitivity_squared = group**2 * l2_sensitivity_squared(statistic, relation)
+            return Budget(rho=sensitivity_squared / (2 * sigma_squared))
+        case Query(statistic, Laplace(scale)) if isinstance(statistic, Statistic):
+            return Budget(epsilon=group * l1_sensitivity(statistic, relation) / scale)
+        case Selection(NetScore() as score, epsilon):
+            _require_covered(score, relation)
+            if opened_with.epsilon:
+                return Budget(epsilon=group * epsilon)
+            return Budget(rho=(group * epsilon) ** 2 / 8)
+    raise ValueError(f"Unknown query: {query!r}")
+
+
+def gaussian_query(statistic: Statistic, rho: Fraction, relation: Relation) -> Query:
+    """Calibrate Gaussian noise to cost at most ρ. A short decimal σ is quick to sample."""
+    sensitivity_squared = relation.group**2 * l2_sensitivity_squared(statistic, relation)
+    return Query(statistic, Gaussian(sqrt_up(sensitivity_squared / (2 * Fraction(rho))) ** 2))
+
+
+def laplace_query(statistic: Statistic, epsilon: Fraction, relation: Relation) -> Query:
+    """Calibrate Laplace noise to cost at most ε."""
+    sensitivity = relation.group * l1_sensitivity(statistic, relation)
+    return Query(statistic, Laplace(round_up(sensitivity / Fraction(epsilon))))
+
+
+def selection_query(score: NetScore, budget: Budget, relation: Relation) -> Selection:
+    """Calibrate a selection to cost at most the budget's ε or, if it has none, its ρ."""
+    return Selection(score, (budget.epsilon or sqrt_down(8 * budget.rho)) / relation.group)
