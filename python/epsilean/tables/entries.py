@@ -24,6 +24,7 @@ _SYNONYMS = {
     "upper": "max",
     "categories": "values",
     "levels": "values",
+    "header": "names",
     "sep": "delimiter",
     "separator": "delimiter",
 }
@@ -38,7 +39,7 @@ class FileOptions:
     decimal: str | None = None
     encoding: str | None = None
     sheet: str | None = None
-    header: bool = True
+    names: tuple[str, ...] | None = None
 
 
 def known_keys(entry: Mapping[Any, Any], known: tuple[str, ...], where: str) -> dict[str, Any]:
@@ -63,11 +64,12 @@ def parse_file_options(entry: object) -> FileOptions:
     where = "The schema's [file] table"
     if not isinstance(entry, Mapping):
         raise InputError(f'{where} must hold settings, such as decimal = ",".')
-    given = known_keys(entry, ("delimiter", "decimal", "encoding", "sheet", "header"), where)
+    given = known_keys(entry, ("delimiter", "decimal", "encoding", "sheet", "names"), where)
     for key, value in given.items():
-        if not isinstance(value, bool if key == "header" else str):
-            form = "true or false" if key == "header" else "text in quotes"
-            raise InputError(f"{where} has {key} = {quoted(value)}, which must be {form}.")
+        if key == "names":
+            given[key] = _texts(value, f"{where}: names")
+        elif not isinstance(value, str):
+            raise InputError(f"{where} has {key} = {quoted(value)}, which must be text in quotes.")
     options = FileOptions(**given)
     if options.delimiter not in (None, *",;\t|:^~"):
         raise InputError(f'{where} needs a delimiter from , ; | : ^ ~ or "\\t" for a tab.')

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from epsilean.errors import InputError
 from epsilean.tables.limits import MAX_FILE_COLUMNS
+from epsilean.tables.numerals import parse_number
 from epsilean.tables.text import fold, quoted, suggestion, trim
 
 Place = TypeVar("Place")
@@ -45,7 +46,7 @@ class Header:
     def locate(self, wanted: Sequence[str]) -> list[int]:
         """Return the position of each wanted column, or refuse if one is absent or ambiguous."""
         if absent := [name for name in wanted if not self.matches(name)]:
-            raise InputError(self._explain(absent, wanted))
+            raise InputError(self.explain(absent, wanted))
         names_at: dict[int, str] = {}
         for name in wanted:
             position, *others = self.matches(name)
@@ -62,7 +63,7 @@ class Header:
             names_at[position] = name
         return list(names_at)
 
-    def _explain(self, absent: list[str], wanted: Sequence[str]) -> str:
+    def explain(self, absent: list[str], wanted: Sequence[str]) -> str:
         taken = {position for name in wanted for position in self.matches(name)}
         spare = [name for position, name in enumerate(self.names) if position not in taken]
         message = f"There is no column {quoted(absent[0])} in {self.where}."
@@ -79,6 +80,8 @@ def find_header(
     rows: Iterable[tuple[list[str], Place]], wanted: Sequence[str], where: str
 ) -> tuple[Header, Place]:
     """Take the first row that names every wanted column. Nothing after it is looked at."""
+    if not wanted:
+        return _guess_header(rows, where)
     best, most = None, -1
     for names, place in rows:
         if not any(map(trim, names)):
@@ -90,19 +93,27 @@ def find_header(
         if found > most:
             best, most = header, found
     if best is None:
-        raise InputError(f"There is no header in {where}. Its first row must name the columns.")
+        raise _no_header(where)
     absent = [name for name in wanted if not best.matches(name)]
     advice = (
-        "" if most else " If it has no header, set header = false in the schema's [file] table."
+        "" if most else " If it has no header, list names = [...] in the schema's [file] table."
     )
-    raise InputError(best._explain(absent, wanted) + advice)
+    raise InputError(best.explain(absent, wanted) + advice)
 
 
-def guess_header(rows: Iterable[tuple[list[str], Place]], where: str) -> tuple[Header, Place]:
-    """With no schema to go by, pass over titles: rows with at most half the names of the widest."""
+def _guess_header(rows: Iterable[tuple[list[str], Place]], where: str) -> tuple[Header, Place]:
+    """With no schema to go by, pass over titles: rows at most half as wide as is usual."""
     counted = [(sum(bool(trim(name)) for name in names), names, place) for names, place in rows]
-    widest = max((count for count, _, _ in counted), default=0)
-    for count, names, place in counted:
-        if 2 * count > widest:
-            return Header(names, where), place
-    raise InputError(f"There is no header in {where}. Its first row must name the columns.")
+    counted = [row for row in counted if row[0]]
+    if not counted:
+        raise _no_header(where)
+    widths = sorted(width for width, _, _ in counted)
+    usual = widths[len(widths) * 3 // 4]
+    names, place = next((names, place) for width, names, place in counted if 2 * width > usual)
+    if all(parse_number(name) is not None for name in names):  # data, split at decimal commas
+        _, names, place = counted[0]
+    return Header(names, where), place
+
+
+def _no_header(where: str) -> InputError:
+    return InputError(f"There is no header in {where}. Its first row must name the columns.")

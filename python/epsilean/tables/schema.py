@@ -118,8 +118,11 @@ class Schema:
     def to_json(self) -> dict[str, Any]:
         """Return plain values, from which `load_schema` makes the same schema."""
         document = {"columns": {column.name: column.to_json() for column in self.columns}}
-        defaults = asdict(FileOptions())
-        options = {key: value for key, value in asdict(self.file).items() if value != defaults[key]}
+        options = {
+            key: list(value) if isinstance(value, tuple) else value
+            for key, value in asdict(self.file).items()
+            if value is not None
+        }
         return {**document, "file": options} if options else document
 
 
