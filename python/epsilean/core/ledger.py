@@ -148,7 +148,7 @@ class Ledger:
         if other.unit != own.unit:
             raise InputError(
                 f"The ledger protects each {own.unit}, but this release protects each "
-                f"{other.unit}. Use the ledger's unit, or a ledger created with --unit {other.unit}."
+                f"{other.unit}. Use the ledger's unit, or a ledger made with --unit {other.unit}."
             )
         if other.neighbors == own.neighbors:
             return release.rho

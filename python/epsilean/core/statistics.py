@@ -307,8 +307,9 @@ class PerClient:
 
     For a client's own statistic s, as one vector of size n in the L1 norm or in `norm(s)`:
 
-        multiplier = min(scale * 2**CLIENT_PRECISION, floor(bound * 2**CLIENT_PRECISION / max(n, 1)))
-        contribution = trunc(s * multiplier / 2**CLIENT_PRECISION)
+        one = 2**CLIENT_PRECISION
+        multiplier = min(scale * one, floor(bound * one / max(n, 1)))
+        contribution = trunc(s * multiplier / one)
 
     A large `scale` keeps the fractions that clipping makes of small counts.
     """

@@ -1,0 +1,3 @@
+from epsilean.cli.app import main
+
+main()

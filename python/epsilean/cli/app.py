@@ -1,0 +1,93 @@
+"""The `epsilean` command, and its exit statuses."""
+
+import sys
+from collections.abc import Callable
+from functools import wraps
+from importlib import import_module
+
+from typer import Exit, Typer
+
+from epsilean.cli import lean, ledger
+from epsilean.cli.terminal import complain
+from epsilean.errors import BudgetExceeded, InputError, VerificationError
+
+_FAILURES: dict[type[BaseException], tuple[int, str]] = {
+    VerificationError: (1, "Not verified: "),
+    InputError: (2, "Error: "),
+    OSError: (2, "Error: "),
+    BudgetExceeded: (3, "Refused: "),
+    KeyboardInterrupt: (130, "Interrupted."),
+}
+
+
+def _without_traceback(command: Callable[..., None]) -> Callable[..., None]:
+    @wraps(command)
+    def run(*args: object, **kwargs: object) -> None:
+        try:
+            command(*args, **kwargs)
+        except BrokenPipeError:
+            raise
+        except tuple(_FAILURES) as error:
+            status, label = next(v for kind, v in _FAILURES.items() if isinstance(error, kind))
+            complain(" ".join([f"{label}{error}", *getattr(error, "__notes__", [])]))
+            raise Exit(status) from None
+
+    return run
+
+
+def _group(summary: str, *commands: Callable[..., None]) -> Typer:
+    group = Typer(
+        help=summary,
+        no_args_is_help=True,
+        add_completion=False,
+        # Plain help is several times quicker to load.
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for command in commands:
+        group.command()(_without_traceback(command))
+    return group
+
+
+def _landed() -> list[Callable[..., None]]:
+    commands = []
+    for name in "demo kmeans synth federated verify audit schema sweep experiment".split():
+        try:
+            commands.append(getattr(import_module(f"epsilean.cli.{name}"), name))
+        except ModuleNotFoundError:
+            pass
+    return commands
+
+
+app = _group(
+    "Release clusters and synthetic tables under differential privacy, with proofs in Lean."
+    "\n\n\b\nExample:\n  epsilean demo --out demo",
+    *_landed(),
+)
+app.add_typer(
+    _group(
+        "Keep one budget for every release from a data set."
+        "\n\n\b\nExample:\n  epsilean ledger create budget.db --epsilon 4 --delta 1e-6",
+        ledger.create,
+        ledger.show,
+    ),
+    name="ledger",
+)
+app.add_typer(
+    _group(
+        "Install Lean, and build or read the proofs.\n\n\b\nExample:\n  epsilean lean theorems",
+        lean.install,
+        lean.build,
+        lean.theorems,
+    ),
+    name="lean",
+)
+
+
+def main() -> None:
+    # Help holds Greek letters, which some consoles cannot encode.
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    app(prog_name="epsilean")

@@ -1,0 +1,76 @@
+"""`epsilean ledger`: one budget for every release from a data set."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from epsilean.cli import options
+from epsilean.cli.terminal import say, say_table, warn
+
+if TYPE_CHECKING:
+    from epsilean.core.ledger import Ledger
+
+File = Annotated[Path, Argument(metavar="FILE", help="The ledger, one SQLite file.")]
+
+
+def create(
+    file: File,
+    epsilon: options.Epsilon = None,
+    delta: options.Delta = None,
+    rho: options.Rho = None,
+    neighbors: Annotated[
+        str,
+        Option(
+            metavar="add-remove|replace", help="Hide whether a row is there, or only its values."
+        ),
+    ] = "add-remove",
+    unit: Annotated[str, Option(metavar="row|client", help="What is protected.")] = "row",
+) -> None:
+    """Start a ledger with the total budget of one data set.
+
+    \b
+    Example:
+      epsilean ledger create budget.db --epsilon 4 --delta 1e-6
+    """
+    from epsilean.core.ledger import Ledger
+
+    # `Ledger.create` checks these two, with the message that Python users get.
+    protected: dict[str, Any] = {"neighbors": neighbors, "unit": unit}
+    _describe(Ledger.create(file, epsilon=epsilon, delta=delta, rho=rho, **protected))
+    if neighbors == "add-remove" and unit == "row":
+        warn(
+            "This ledger keeps the number of rows private, so it will refuse replace-one releases, "
+            "the Net mechanism among them. For those, create it with --neighbors replace."
+        )
+
+
+def show(file: File) -> None:
+    """List a ledger's releases, and what is left.
+
+    \b
+    Example:
+      epsilean ledger show budget.db
+    """
+    from epsilean.core.ledger import Ledger
+
+    _describe(Ledger(file))
+
+
+def _describe(ledger: "Ledger") -> None:
+    from epsilean.release.wording import describe_guarantee, number
+
+    entries, total = ledger.entries(), ledger.guarantee
+    say(f"All releases together: {describe_guarantee(total)}.")
+    remaining, rows = total.rho, []
+    for position, entry in enumerate(entries, start=1):
+        remaining -= entry.charge
+        about = [entry.time, entry.method, entry.neighbors, entry.rows_per_person]
+        rows.append([position, *about, number(entry.charge), number(remaining)])
+    if rows:
+        header = ["#", "time", "method", "neighbors", "rows per person", "rho spent", "rho left"]
+        say_table(header, rows)
+    say(f"Spent: rho = {number(total.rho - remaining)}. Remaining: rho = {number(remaining)}.")
+    group = min((entry.rows_per_person for entry in entries), default=1)
+    if group > 1:
+        say(f"So far the guarantee also holds for a person with up to {group} rows.")

@@ -1,0 +1,80 @@
+"""The theorem index, which Lean's own environment exports and the package ships."""
+
+import json
+import tempfile
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from epsilean.errors import VerificationError
+from epsilean.lean import project
+
+PATH = Path(__file__).with_name("theorems.json")
+ALLOWED_AXIOMS = frozenset({"propext", "Classical.choice", "Quot.sound"})
+
+
+@dataclass(frozen=True)
+class Position:
+    """Where a declaration stands, its docstring included."""
+
+    name: str
+    file: str
+    line: int
+    end_line: int
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A theorem of `Proofs/Claims.lean`, and the theorem whose name closes it."""
+
+    name: str
+    statement: str
+    docstring: str
+    axioms: tuple[str, ...]
+    position: Position
+    proof: Position | None
+
+
+@cache
+def claims() -> dict[str, Claim]:
+    """Return the shipped claims by name, in their file's order. This needs no Lean."""
+    return {
+        entry["name"]: Claim(
+            entry["name"],
+            entry["statement"],
+            entry["docstring"],
+            tuple(entry["axioms"]),
+            Position(**entry["position"]),
+            entry["proof"] and Position(**entry["proof"]),
+        )
+        for entry in json.loads(PATH.read_text(encoding="utf-8"))["claims"]
+    }
+
+
+def export(extra_source: str = "") -> dict[str, Any]:
+    """Build every proof and ask Lean for the index. Tests plant faults through `extra_source`."""
+    root = project.build()
+    with tempfile.TemporaryDirectory() as folder:
+        script, output = Path(folder, "Export.lean"), Path(folder, "index.json")
+        imports = [f"import {module}" for module in [*project.modules(root), "Tools.Index"]]
+        command = f"open Epsilean in\n#export_index {json.dumps(str(output))}"
+        script.write_text("\n".join([*imports, extra_source, command]), encoding="utf-8")
+        result = project.run("lean", script, root=root)
+        if result.returncode:
+            raise VerificationError(f"Lean could not export the index:\n{result.stdout}")
+        index: dict[str, Any] = json.loads(output.read_text(encoding="utf-8"))
+    index["claims"].sort(key=lambda claim: (claim["position"]["file"], claim["position"]["line"]))
+    return index
+
+
+def faults(index: dict[str, Any]) -> list[str]:
+    """List what in an exported index escapes the kernel."""
+    axioms = sorted(set(index["axioms"]) - ALLOWED_AXIOMS)
+    return [f"the axiom {axiom} is used" for axiom in axioms] + [
+        f"{name} runs other code than its definition" for name in index["replaced"]
+    ]
+
+
+def render(index: dict[str, Any]) -> str:
+    return json.dumps(index, indent=1, sort_keys=True, ensure_ascii=False) + "\n"

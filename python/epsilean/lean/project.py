@@ -1,0 +1,82 @@
+"""Building the Lean sources: in place in a checkout, and in the user's cache when installed."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from hashlib import sha256
+from pathlib import Path
+
+from filelock import FileLock
+
+from epsilean.errors import InputError
+from epsilean.lean import toolchain
+
+_PACKAGED = Path(__file__).parent / "project"
+
+
+def sources() -> Path:
+    """Return the folder that holds `lakefile.lean` and `Proofs/`. It may be read-only."""
+    return _PACKAGED if _PACKAGED.is_dir() else Path(__file__).resolve().parents[3]
+
+
+def modules(root: Path) -> list[str]:
+    """Name every module under `Proofs/`."""
+    files = (root / "Proofs").rglob("*.lean")
+    return sorted(".".join(file.relative_to(root).with_suffix("").parts) for file in files)
+
+
+def library(root: Path) -> Path:
+    """Return the `LEAN_PATH` of a built project."""
+    return root / ".lake" / "build" / "lib" / "lean"
+
+
+def _workspace() -> Path:
+    if sources() != _PACKAGED:
+        return sources()
+    digest = sha256()
+    for file in sorted(_PACKAGED.rglob("*.lean")):
+        digest.update(f"{file.relative_to(_PACKAGED)}\0".encode() + file.read_bytes())
+    root = toolchain.cache_folder() / f"proofs-{digest.hexdigest()[:16]}"
+    with FileLock(f"{root}.lock"):
+        if not root.exists():
+            staging = tempfile.mkdtemp(dir=root.parent)
+            Path(shutil.copytree(_PACKAGED, staging, dirs_exist_ok=True)).rename(root)
+    return root
+
+
+def is_built(module: str) -> bool:
+    """Say whether a module was ever built, so that a caller can announce a long first build."""
+    return library(_workspace()).joinpath(*module.split(".")).with_suffix(".olean").exists()
+
+
+def run(
+    program: str, *arguments: str | Path, root: Path, timeout: float | None = None
+) -> subprocess.CompletedProcess[str]:
+    """Run one of Lean's programs against the built project. `stdout` holds both streams."""
+    executable = toolchain.program(program)
+    path = os.pathsep.join([str(executable.parent), os.environ.get("PATH", "")])
+    return subprocess.run(
+        [executable, *arguments],
+        cwd=root,
+        env={**os.environ, "PATH": path, "LEAN_PATH": str(library(root))},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        timeout=timeout,
+        check=False,
+    )
+
+
+def build(*targets: str) -> Path:
+    """Bring the given modules, or all of them, up to date. Return the project's folder."""
+    root = _workspace()
+    (root / ".lake").mkdir(exist_ok=True)
+    with FileLock(root / ".lake" / "epsilean.lock"):
+        result = run("lake", "build", *targets, root=root)
+    if result.returncode:
+        raise InputError(
+            f"The proofs in {root} do not build. Mend or reinstall them.\n{result.stdout[-4000:]}"
+        )
+    return root
