@@ -1,9 +1,18 @@
 import os
 
+import pytest
 from hypothesis import HealthCheck, settings
+
+from epsilean.lean import toolchain
 
 # Seeded and quick by default. HYPOTHESIS_PROFILE=thorough searches afresh, and for longer.
 unhurried = {"deadline": None, "suppress_health_check": [HealthCheck.too_slow], "database": None}
 settings.register_profile("quick", max_examples=60, derandomize=True, **unhurried)
 settings.register_profile("thorough", max_examples=2000, derandomize=False, **unhurried)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.fixture(scope="session")
+def lean():
+    """Install Lean if it is missing, so that plain `pytest` works on a new machine."""
+    toolchain.install()

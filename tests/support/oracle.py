@@ -11,6 +11,7 @@ from epsilean.lean import project, toolchain
 @contextmanager
 def lean_oracle(tool):
     """Yield a function that sends one JSON request to `Tools/<tool>.lean` and returns the reply."""
+    toolchain.install()
     root = project.build(f"Tools.{tool}")
     with subprocess.Popen(
         [toolchain.program("lean"), "--run", root / "Tools" / f"{tool}.lean"],

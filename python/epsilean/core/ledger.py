@@ -61,7 +61,7 @@ class Ledger:
             self._guarantee = Guarantee(
                 Fraction(rho), next(stated), next(stated), Relation(neighbors, unit)
             )
-            self._read_remaining(database)
+        self.entries()
 
     @classmethod
     def create(
@@ -133,13 +133,17 @@ class Ledger:
         return self._guarantee
 
     def entries(self) -> list[Entry]:
+        """Return every release, checked against what is left so that damage frees no budget."""
         with self._transaction() as database:
-            self._read_remaining(database)
             rows = database.execute("SELECT * FROM releases ORDER BY number")
-            return [
+            entries = [
                 Entry(entry_id, time, method, Fraction(rho), neighbors, group, Fraction(charge))
                 for _, entry_id, time, method, rho, neighbors, group, charge in rows
             ]
+            spent = sum(entry.charge for entry in entries)
+            if spent + self._read_remaining(database) != self._guarantee.rho:
+                raise ValueError("its charges do not add up")
+            return entries
 
     @implements("addRemove_to_replace")
     def price(self, release: Guarantee) -> Fraction:
@@ -162,7 +166,8 @@ class Ledger:
         return 4 * release.rho
 
     def require_affordable(self, release: Guarantee) -> None:
-        self._after(release, self.remaining)
+        """Check the whole ledger, and refuse a release that it cannot pay for."""
+        self._after(release, self._guarantee.rho - sum(entry.charge for entry in self.entries()))
 
     def charge(self, release: Guarantee, *, entry_id: str, method: str) -> Fraction:
         """Commit a release's cost to disk and return it, or raise and change nothing."""
@@ -187,16 +192,12 @@ class Ledger:
         return deduct(remaining, price)
 
     def _read_remaining(self, database: sqlite3.Connection) -> Fraction:
-        """Read what is left, and check it against the charges, so that damage frees no budget."""
         [(ledger_id, text)] = database.execute("SELECT id, remaining FROM budget")
         if ledger_id != self._id:
             raise ValueError("another ledger has taken its place")
-        charges = [
-            Fraction(charge) for (charge,) in database.execute("SELECT charge FROM releases")
-        ]
         remaining = Fraction(text)
-        if min([remaining, *charges]) < 0 or remaining + sum(charges) != self._guarantee.rho:
-            raise ValueError("its charges do not add up")
+        if not 0 <= remaining <= self._guarantee.rho:
+            raise ValueError("what remains is not part of its budget")
         return remaining
 
     @contextmanager

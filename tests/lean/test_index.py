@@ -1,0 +1,90 @@
+"""The links between proofs, code and tests hold, and the checks on them can fail."""
+
+import re
+
+import pytest
+
+from epsilean.lean import citations, generated, index, project
+from support.commands import run
+
+ROOT = project.sources()
+
+
+@pytest.fixture(scope="module")
+def exported(lean):
+    return index.export()
+
+
+def test_generated_files_are_current(exported):
+    for path, text in generated.contents(exported).items():
+        assert path.read_text(encoding="utf-8") == text, f"{path.name} is stale: run `make index`"
+
+
+def test_nothing_escapes_the_kernel(exported):
+    assert index.faults(exported) == []
+    assert set(exported["axioms"]) == index.ALLOWED_AXIOMS
+
+
+def test_every_lean_file_is_built(exported):
+    assert exported["modules"] == project.modules(ROOT)
+    folders = [path for path in ROOT.iterdir() if path.is_dir() and path.name[0].islower()]
+    source_folders = [path for path in folders if path.name in ("python", "tests", "benchmarks")]
+    assert [file for folder in source_folders for file in folder.rglob("*.lean")] == []
+    assert [file.name for file in ROOT.glob("*.lean")] == ["lakefile.lean"]
+
+
+def test_every_claim_is_documented_and_closed_by_a_reference(exported):
+    for claim in exported["claims"]:
+        assert claim["position"]["file"] == "Proofs/Claims.lean"
+        assert claim["docstring"], claim["name"]
+        assert claim["proof"], claim["name"]
+
+
+def test_the_kernel_replays_every_proof(lean):
+    result = project.run("leanchecker", "Proofs", root=project.build())
+    assert result.returncode == 0, result.stdout
+
+
+def test_planted_escapes_are_found(lean):
+    planted = """
+        theorem Epsilean.Claims.unproved : 1 = 2 := sorry
+        axiom convenient : False
+        theorem evaluated : 2 ^ 10 = 1024 := by native_decide
+        def other : Nat := 1
+        @[implemented_by other] def swapped : Nat := 0
+        @[extern "c_function"] def foreign (n : Nat) : Nat := n
+    """
+    broken = index.export(planted)
+    found = "\n".join(index.faults(broken))
+    for escape in ("sorryAx", "convenient", "native_decide", "swapped", "foreign"):
+        assert escape in found
+    assert generated.contents(broken)[index.PATH] != index.PATH.read_text(encoding="utf-8")
+
+
+def test_every_link_names_a_claim_and_every_implemented_claim_has_a_test():
+    assert citations.faults(citations.scan(ROOT), set(index.claims())) == []
+
+
+def test_broken_links_are_found(tmp_path):
+    (tmp_path / "python").mkdir()
+    (tmp_path / "python/code.py").write_text('@implements("real", "lonely")\ndef f(): ...\n')
+    (tmp_path / "tests").mkdir()
+    (tmp_path / "tests/test_it.py").write_text('@pytest.mark.theorem("real", "gone")\ndef t(): ...')
+    assert citations.faults(citations.scan(tmp_path), {"real", "lonely"}) == [
+        "tests/test_it.py::t names gone, which is not a claim",
+        "no test exercises lonely",
+    ]
+
+
+def test_the_pinned_versions_agree(exported):
+    pinned = re.fullmatch(r"leanprover/lean4:v(.*)\n", (ROOT / "lean-toolchain").read_text())
+    assert pinned[1] == exported["lean"] == project.toolchain.VERSION
+
+
+def test_a_claim_is_shown_with_its_code_and_tests():
+    shown = run("lean", "theorems", "clusterSums_sensitivity").stdout
+    assert "Code: python/epsilean/core/statistics.py::ClusterSums" in shown
+    assert "Test: tests/" in shown
+    misspelt = run("lean", "theorems", "property_33")
+    assert misspelt.exit_code == 2
+    assert "Did you mean property_3_3?" in misspelt.stderr
