@@ -295,9 +295,29 @@ class ClientSizes:
         return (len(self.edges) + 1,)
 
 
+@dataclass(frozen=True, eq=False)
+class ClusterSummaries(_OfResiduals):
+    """For each cluster: its sum, then `weight * count`, then `floor(weight * spread / bound)`.
+
+    Clipped as one vector, a client keeps its means and only loses weight. It has no row-level
+    sensitivity: ask for it through `PerClient`.
+    """
+
+    weight: int
+    kind: ClassVar[str] = "cluster_summaries"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _require_integer(self.weight, "weight", 1, LATTICE_RADIUS)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (self.rule.n_clusters, self.clipping.width + 2)
+
+
 # Sums over rows, which can be taken block by block, and sums over whole clients.
 RowStatistic = ClusterSums | ClusterCounts | ClusterSpreads | SecondMoment | MarginalCounts
-LocalStatistic = LocalMeans | OccupiedClusters | ClientSizes
+LocalStatistic = LocalMeans | OccupiedClusters | ClientSizes | ClusterSummaries
 
 
 @implements("perClient_sensitivity")
