@@ -46,7 +46,7 @@ Cells = tuple[NDArray[np.float64], NDArray[np.uint8]]
 
 @dataclass(frozen=True)
 class Notation:
-    """How a table writes its cells. If the decimal mark is not `certain`, it is only the likelier."""
+    """How a table writes its cells. A decimal mark that is not `certain` is only the likelier."""
 
     decimal: str = "."
     certain: bool = False
@@ -73,11 +73,6 @@ class CellReader:
         self._null = declared.get("", self._without_value(Status.EMPTY))
         if "" not in declared and _SPELLINGS_OF_NULL & set(map(fold, column.missing)):
             self._null = self._without_value(Status.MISSING)
-
-    @property
-    def missing_numbers(self) -> list[float]:
-        """The numbers that a numeric column uses as codes for a missing value."""
-        return list(self._by_number)
 
     def read(self, value: object) -> Cell:
         """Read a cell of any type."""
@@ -138,11 +133,10 @@ class CellReader:
             return self._null
         number = parse_number(text, self.notation.decimal)
         other = parse_number(text, other_mark(self.notation.decimal))
-        if number is None and other is None:
-            return self._without_value(Status.UNREADABLE)
         if number is not None and other is not None and number != other:
             return self._choose_reading(text, number, other)
-        return self._read_number(other if number is None else number)  # type: ignore[arg-type]
+        only = other if number is None else number
+        return self._without_value(Status.UNREADABLE) if only is None else self._read_number(only)
 
     def _choose_reading(self, text: str, number: float, other: float) -> Cell:
         """Decide between 1.234 and 1234, from the notation and the schema alone."""

@@ -3,6 +3,7 @@
 import codecs
 import io
 import lzma
+import re
 import zlib
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
@@ -31,7 +32,11 @@ class DelimitedFile:
     """A text file of records. `opener` opens it as bytes, decompressing if need be."""
 
     def __init__(
-        self, path: Path, opener: Callable[..., Any], wanted: Sequence[str], options: FileOptions
+        self,
+        path: Path,
+        opener: Callable[..., Any],
+        wanted: Sequence[str] | None,
+        options: FileOptions,
     ) -> None:
         self._path, self._opener = path, opener
         self._where = printable(str(path))
@@ -108,7 +113,10 @@ class DelimitedFile:
                 if quote.at_end:
                     break
                 raise self._unclosed_quote(line + text.count(b"\n", 0, start)) from None
-            if end - start > MAX_RECORD_BYTES + 1:
+            # Two stray quotes can pair up, and swallow the rows between them.
+            misshapen = len(cells) < self._width or b"".join(cells[self._width :]).strip()
+            spans_lines = text.index(b"\n", start) + 1 < end
+            if spans_lines and (misshapen or end - start > MAX_RECORD_BYTES + 1):
                 raise self._unclosed_quote(line + text.count(b"\n", 0, start))
             blank = len(cells) == 1 and not text[start:end].strip(b" \t\n\x1a")
             records.append([] if blank else cells)
@@ -139,7 +147,7 @@ class DelimitedFile:
                 if not text:
                     return
                 splits = [(*self._names(text, start, mark), mark) for mark in delimiters]
-                splits.sort(key=lambda split: -len(split[0]))
+                splits.sort(key=lambda split: -_likely_width(split[0]))
                 for names, lines, mark in splits[: 1 if widest_only else None]:
                     yield names, (mark, line + lines)
                 start = text.index(b"\n", start) + 1
@@ -193,3 +201,8 @@ class DelimitedFile:
             f"told apart (a record may take {MAX_RECORD_BYTES >> 20} MiB). Close the quote or "
             'remove it. Inside quotes, write a quote as "".'
         )
+
+
+def _likely_width(names: list[str]) -> int:
+    """Count the cells, except those cut from between two decimal commas, as in `1,5;2,5`."""
+    return len(names) - sum(bool(re.match(r"\d+[;\t]", name)) for name in names)

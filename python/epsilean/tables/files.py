@@ -34,8 +34,8 @@ _UNSUPPORTED = {
 }
 
 
-def open_file(path: Path, wanted: Sequence[str], options: FileOptions) -> Source:
-    """Open a file, or a folder of Parquet files, and find its header."""
+def open_file(path: Path, wanted: Sequence[str] | None, options: FileOptions) -> Source:
+    """Open a file, or a folder of Parquet files, and find its header as `find_header` does."""
     try:
         mode = path.stat().st_mode
         start = b""
@@ -46,7 +46,7 @@ def open_file(path: Path, wanted: Sequence[str], options: FileOptions) -> Source
         raise cannot_open(path, "data file", error) from None
 
     if stat.S_ISDIR(mode) or start.startswith(b"PAR1\x15"):
-        return ParquetFiles(path, wanted)
+        return ParquetFiles(path, wanted or ())
     if not stat.S_ISREG(mode):
         raise InputError(
             f"{printable(str(path))} is a pipe or a device, but the data is read more than once. "

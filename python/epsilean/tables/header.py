@@ -6,7 +6,6 @@ from typing import TypeVar
 
 from epsilean.errors import InputError
 from epsilean.tables.limits import MAX_FILE_COLUMNS
-from epsilean.tables.numerals import parse_number
 from epsilean.tables.text import fold, quoted, suggestion, trim
 
 Place = TypeVar("Place")
@@ -77,10 +76,14 @@ def _some(names: Sequence[str], limit: int = 12) -> str:
 
 
 def find_header(
-    rows: Iterable[tuple[list[str], Place]], wanted: Sequence[str], where: str
+    rows: Iterable[tuple[list[str], Place]], wanted: Sequence[str] | None, where: str
 ) -> tuple[Header, Place]:
-    """Take the first row that names every wanted column. Nothing after it is looked at."""
-    if not wanted:
+    """Take the first row that names every wanted column. Nothing after it is looked at.
+
+    With `wanted=None`, guess from the widths of the rows below. That suits a draft that a person
+    will check, but never a release.
+    """
+    if wanted is None:
         return _guess_header(rows, where)
     best, most = None, -1
     for names, place in rows:
@@ -102,17 +105,16 @@ def find_header(
 
 
 def _guess_header(rows: Iterable[tuple[list[str], Place]], where: str) -> tuple[Header, Place]:
-    """With no schema to go by, pass over titles: rows at most half as wide as is usual."""
-    counted = [(sum(bool(trim(name)) for name in names), names, place) for names, place in rows]
-    counted = [row for row in counted if row[0]]
-    if not counted:
-        raise _no_header(where)
-    widths = sorted(width for width, _, _ in counted)
-    usual = widths[len(widths) * 3 // 4]
-    names, place = next((names, place) for width, names, place in counted if 2 * width > usual)
-    if all(parse_number(name) is not None for name in names):  # data, split at decimal commas
-        _, names, place = counted[0]
-    return Header(names, where), place
+    """Pass over titles: rows half as wide as is usual, or narrow and set off by a blank row."""
+    listed = list(rows)
+    widths = [sum(bool(trim(name)) for name in names) for names, _ in listed]
+    filled = sorted(filter(None, widths))
+    usual = filled[len(filled) * 3 // 4] if filled else 0
+    for (names, place), width, below in zip(listed, widths, [*widths[1:], 0], strict=False):
+        set_off = not below and any(map(trim, names[:1])) and width < usual
+        if 2 * width > usual and not set_off:
+            return Header(names, where), place
+    raise _no_header(where)
 
 
 def _no_header(where: str) -> InputError:

@@ -77,7 +77,8 @@ def _open_rows(rows: Sequence[Any], wanted: Sequence[str]) -> Source:
     def cells(row: Any) -> Sequence[Any]:
         if isinstance(row, Mapping):
             return [row.get(name) for name in wanted]
-        return list(row) if isinstance(row, list | tuple) or getattr(row, "ndim", 0) else [row]
+        several = isinstance(row, list | tuple) or getattr(row, "ndim", 0) > 0
+        return list(row) if several else [row]
 
     if not wanted and rows and isinstance(rows[0], Mapping):
         wanted = [str(name) for name in rows[0]]

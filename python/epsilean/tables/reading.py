@@ -61,7 +61,7 @@ class Table:
                 yield self.schema.to_features(values[:, start : start + rows])
 
     def codes(self, *, strict: bool = False) -> Iterator[NDArray[np.int32]]:
-        """Yield blocks of shape (n, columns) for synthesis. With `strict`, refuse as `check` does."""
+        """Yield blocks of shape (n, columns) for synthesis. `strict` is as in `features`."""
         shape = self.schema.shape
         for values, status in self._repaired(strict=strict):
             codes = np.empty(values.shape[::-1], np.int32)
@@ -140,8 +140,15 @@ def open_table(
 
 
 def column_names(source: Any) -> tuple[str, ...]:
-    """Return the names in a header. Columns without names are called `x0`, `x1` and so on."""
-    return _open(source, (), FileOptions()).header.names
+    """Return the names in the first row. Columns without names are called `x0`, `x1` and so on."""
+    names = _open(source, (), FileOptions()).header.names
+    if isinstance(source, str | os.PathLike) and sum(map(bool, names)) == 1:
+        # Only the rows below could tell a title from a header, and they must not decide it.
+        raise InputError(
+            f"The file's first row holds only {quoted(max(names))}, which could be a title. "
+            'Name the columns, with a schema or with bounds={"name": (low, high)}.'
+        )
+    return names
 
 
 def features_of(source: Any, schema: Schema, neighbors: str) -> NDArray[np.float64]:

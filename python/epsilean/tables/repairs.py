@@ -91,6 +91,11 @@ class Repairs:
 
     def require_readable_columns(self) -> None:
         """Refuse a table that has a column in which nothing can be read."""
+        if 0 < self.blank == self.rows:
+            raise InputError(
+                f"Nothing in column {quoted(self.columns[0].column.name)} can be read, because "
+                "all its cells are empty. Leave it out, or check that this is the right file."
+            )
         for found in self.columns:
             if 0 < found.failures.total() == self.rows - self.blank:
                 [(status, _)] = found.failures.most_common(1)

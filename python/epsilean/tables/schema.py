@@ -96,9 +96,8 @@ class Schema:
     @property
     def fill_values(self) -> NDArray[np.float64]:
         """The features of a row in which nothing could be read."""
-        return self.to_features(np.array([[column.fill_value] for column in self.columns], float))[
-            0
-        ]
+        fills = np.array([[column.fill_value] for column in self.columns], np.float64)
+        return self.to_features(fills).ravel()
 
     def to_features(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """Turn values that were read, of shape (columns, n), into features of shape (n, d)."""

@@ -26,7 +26,7 @@ class Workbook:
 
     likely_decimal = "."
 
-    def __init__(self, path: Path, wanted: Sequence[str], options: FileOptions) -> None:
+    def __init__(self, path: Path, wanted: Sequence[str] | None, options: FileOptions) -> None:
         self._path, self._where = path, printable(str(path))
         with self._opened() as book:
             sheets = self._candidates(book, options.sheet)
