@@ -19,6 +19,7 @@ from epsilean.core.accounting import (
     to_fraction,
     total_epsilon,
 )
+
 from support.laws import gaussian_law, hockey_stick, laplace_law
 
 MILLIONTH = Fraction(1, 10**6)

@@ -30,6 +30,7 @@ from epsilean.core.statistics import (
     NetScore,
     PerClient,
 )
+
 from support.laws import gaussian_law, laplace_law, least_rho, normalized
 
 RULE = Nearest(np.array([[-1], [1]]))

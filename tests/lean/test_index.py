@@ -5,6 +5,7 @@ import re
 import pytest
 
 from epsilean.lean import citations, generated, index, project
+
 from support.commands import run
 
 ROOT = project.sources()

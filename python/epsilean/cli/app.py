@@ -80,6 +80,7 @@ app.add_typer(
         lean.install,
         lean.build,
         lean.theorems,
+        lean.trace,
     ),
     name="lean",
 )

@@ -1,11 +1,12 @@
 """`epsilean lean`: the toolchain and the proofs."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, confirm
+from typer import Argument, Option, confirm
 
-from epsilean.cli.terminal import complain, say
+from epsilean.cli.terminal import complain, progress, say
 from epsilean.errors import InputError
 
 
@@ -78,3 +79,33 @@ def theorems(
     for side, label in (("code", "Code"), ("tests", "Test")):
         for place in citations.shipped()[side].get(name, []):
             say(f"{label}: {place}")
+
+
+def trace(
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write the export to this new JSON file.")
+    ] = None,
+) -> None:
+    """Export every theorem's premises and tactic states with lean-dojo, offline.
+
+    It needs the dojo extra and takes several minutes. `epsilean audit` then shows the proof steps.
+
+    \b
+    Example:
+      epsilean lean trace --out trace.json
+    """
+    import shutil
+
+    from epsilean.extras import require_extra
+    from epsilean.lean import tracing
+
+    require_extra("dojo", "lean_dojo")
+    if out and (out.exists() or not out.parent.is_dir()):
+        raise InputError(f"Cannot write {out}. Name a new file in a folder that exists.")
+    if tracing.saved() is None:
+        prepare_lean("Proofs.Claims")
+        with progress("Tracing") as advance:
+            tracing.save(tracing.trace(progress=advance))
+    if out:
+        shutil.copyfile(tracing.saved_path(), out)
+    say(f"Traced {len(tracing.saved() or {})} theorems into {out or tracing.saved_path()}")

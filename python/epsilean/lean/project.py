@@ -31,13 +31,18 @@ def library(root: Path) -> Path:
     return root / ".lake" / "build" / "lib" / "lean"
 
 
+def fingerprint() -> str:
+    """Return a short hash of the Lean sources, to name what is made from them."""
+    root, digest = sources(), sha256(toolchain.VERSION.encode())
+    for file in sorted([*root.glob("Proofs/**/*.lean"), *root.glob("Tools/*.lean")]):
+        digest.update(f"{file.relative_to(root).as_posix()}\0".encode() + file.read_bytes())
+    return digest.hexdigest()[:16]
+
+
 def _workspace() -> Path:
     if sources() != _PACKAGED:
         return sources()
-    digest = sha256()
-    for file in sorted(_PACKAGED.rglob("*.lean")):
-        digest.update(f"{file.relative_to(_PACKAGED)}\0".encode() + file.read_bytes())
-    root = toolchain.cache_folder() / f"proofs-{digest.hexdigest()[:16]}"
+    root = toolchain.cache_folder() / f"proofs-{fingerprint()}"
     with FileLock(f"{root}.lock"):
         if not root.exists():
             staging = tempfile.mkdtemp(dir=root.parent)
@@ -51,14 +56,18 @@ def is_built(module: str) -> bool:
 
 
 def run(
-    program: str, *arguments: str | Path, root: Path, timeout: float | None = None
+    program: str,
+    *arguments: str | Path,
+    root: Path,
+    cwd: Path | None = None,
+    timeout: float | None = None,
 ) -> subprocess.CompletedProcess[str]:
     """Run one of Lean's programs against the built project. `stdout` holds both streams."""
     executable = toolchain.program(program)
     path = os.pathsep.join([str(executable.parent), os.environ.get("PATH", "")])
     return subprocess.run(
         [executable, *arguments],
-        cwd=root,
+        cwd=cwd or root,
         env={**os.environ, "PATH": path, "LEAN_PATH": str(library(root))},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
