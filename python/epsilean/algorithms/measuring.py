@@ -1,0 +1,79 @@
+"""The one question that the split method asks about the rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from math import sqrt
+
+from epsilean.core.accounting import round_down
+from epsilean.core.gate import FloatArray, Gate
+from epsilean.core.queries import Gaussian, Query, gaussian_query
+from epsilean.core.statistics import (
+    Clipping,
+    ClusterCounts,
+    ClusterSpreads,
+    ClusterSums,
+    IntArray,
+    Nearest,
+)
+
+# A radius need only be roughly right.
+SPREADS_SHARE = 0.08
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """Noisy totals for each cluster, with the standard deviation of the noise on each entry.
+
+    With u = (row - centre) / radius, a row adds u clipped to norm 1 to `sums`, 1 to `counts`,
+    and `min(norm(u), 2) - 1` to `spreads`.
+    """
+
+    sums: FloatArray
+    counts: FloatArray
+    spreads: FloatArray
+    sum_sigma: float
+    count_sigma: float
+    spread_sigma: float
+
+
+# Takes lattice centres, their radii, and the ρ to spend.
+Measure = Callable[[IntArray, IntArray, Fraction], Reading]
+
+
+def divide_budget(rho: Fraction, width: int) -> tuple[Fraction, Fraction, Fraction]:
+    """Return the ρ of a reading's sums, counts and spreads.
+
+    A mean's squared error is about `width / sums' ρ + move² / counts' ρ`. For a move of half a
+    radius, that is least when the sums get 2·√width times as much as the counts.
+    """
+    spreads = round_down(rho * Fraction(SPREADS_SHARE))
+    counts = round_down((rho - spreads) / Fraction(1 + 2 * sqrt(width)))
+    return rho - spreads - counts, counts, spreads
+
+
+def measure_rows(gate: Gate) -> Measure:
+    """Read through a gate whose unit is a row."""
+
+    def measure(centers: IntArray, radii: IntArray, rho: Fraction) -> Reading:
+        rule, clipping = Nearest(centers), Clipping(centers, radii)
+        statistics = (
+            ClusterSums(rule, clipping),
+            ClusterCounts(rule),
+            ClusterSpreads(rule, clipping),
+        )
+        shares = divide_budget(rho, clipping.width)
+        queries = [
+            gaussian_query(statistic, share, gate.relation)
+            for statistic, share in zip(statistics, shares, strict=True)
+        ]
+        sums, counts, spreads = gate.ask(*queries)
+        bound = clipping.bound
+        return Reading(sums / bound, counts, spreads / bound, *map(_unit_sigma, queries))
+
+    return measure
+
+
+def _unit_sigma(query: Query) -> float:
+    assert isinstance(query.noise, Gaussian)
+    return sqrt(query.noise.sigma_squared) / query.statistic.bound

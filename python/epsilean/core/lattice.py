@@ -1,0 +1,111 @@
+"""Maps each row, on its own, to an int16 point of norm at most `LATTICE_RADIUS`.
+
+A lattice is made from public bounds alone. Whatever a row holds, its point is in that ball.
+"""
+
+from dataclasses import dataclass
+from math import isqrt
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from epsilean.core.gate import FloatArray
+from epsilean.core.statistics import LATTICE_RADIUS, IntArray
+
+Points = NDArray[np.int16]
+
+# Between these, squares and their sums neither overflow nor vanish in float64.
+SMALLEST_EXTENT = 1e-100
+LARGEST_EXTENT = 1e100
+
+
+@dataclass(frozen=True, eq=False)
+class Lattice:
+    """A row x becomes `round((x - center) * steps)`, once it is inside the box or the ball.
+
+    Coordinate j of a point is at most `limits[j]` in size. Make one with `box` or `ball`.
+    """
+
+    low: FloatArray
+    high: FloatArray
+    center: FloatArray
+    steps: FloatArray
+    limits: IntArray
+    radius: float | None = None
+
+    def __post_init__(self) -> None:
+        finite = all(np.isfinite(v).all() for v in (self.low, self.high, self.center, self.steps))
+        if not finite or self.center.ndim != 1 or not (self.low <= self.high).all():
+            raise ValueError("A lattice needs finite bounds, one pair for each feature.")
+        if self.radius is None and int((self.limits**2).sum()) > LATTICE_RADIUS**2:
+            raise ValueError("The corners of the box are outside the lattice's ball.")
+
+    @classmethod
+    def box(cls, low: ArrayLike, high: ArrayLike, *, scale: bool = True) -> "Lattice":
+        """Clamp to the bounds. With `scale`, every feature's range gets the same length."""
+        low, high = np.array(low, np.float64), np.array(high, np.float64)
+        half = np.maximum((high - low) / 2, SMALLEST_EXTENT)
+        if scale:
+            limits = np.full(len(half), isqrt(LATTICE_RADIUS**2 // len(half)))
+            steps = limits / half
+        else:
+            steps = np.full(len(half), LATTICE_RADIUS / np.linalg.norm(half))
+            limits = np.floor(half * steps).astype(np.int64)
+        return cls(low, high, (low + high) / 2, steps, limits)
+
+    @classmethod
+    def ball(cls, center: ArrayLike, radius: float) -> "Lattice":
+        """Move a row that is further than `radius` from `center` straight towards it."""
+        if not SMALLEST_EXTENT <= radius <= LARGEST_EXTENT:
+            raise ValueError(f"A lattice cannot have the radius {radius}.")
+        center = np.array(center, np.float64)
+        if not (np.abs(center) <= LARGEST_EXTENT).all():
+            raise ValueError("A lattice needs a finite centre.")
+        ones = np.ones(len(center), np.int64)
+        return cls(
+            low=-LARGEST_EXTENT * ones,
+            high=LARGEST_EXTENT * ones,
+            center=center,
+            steps=LATTICE_RADIUS / float(radius) * ones,
+            limits=LATTICE_RADIUS * ones,
+            radius=float(radius),
+        )
+
+    @property
+    def width(self) -> int:
+        return len(self.center)
+
+    def encode(
+        self, rows: NDArray[Any], fill: FloatArray | None = None, out: Points | None = None
+    ) -> Points:
+        """Return the rows' points, at the front of `out` if given.
+
+        A NaN becomes its feature's `fill`. Without `fill`, a row that holds one is dropped.
+        """
+        from epsilean.core.kernels.encode import encode_ball, encode_box
+
+        rows = np.ascontiguousarray(rows, np.float32 if rows.dtype == np.float32 else np.float64)
+        rows = rows.view()
+        rows.flags.writeable = False  # one compiled version then serves every input
+        out = np.empty(rows.shape, np.int16) if out is None else out
+        drop = fill is None
+        fill = self.center if fill is None else np.array(fill, np.float64)
+        if rows.ndim != 2 or out.shape != rows.shape or rows.shape[1] != self.width:
+            raise ValueError(f"Expected rows of {self.width} features, not the shape {rows.shape}.")
+        if fill.shape != self.center.shape or np.isnan(fill).any():
+            raise ValueError("Each feature needs a number to fill in.")
+        if self.radius is not None:
+            kept = encode_ball(rows, fill, drop, self.center, self.radius, self.low, self.high, out)
+        else:
+            # Rounding is monotone, so clamping to the bounds' own points is clamping to the bounds.
+            least, most = (
+                np.clip(np.rint((bound - self.center) * self.steps), -self.limits, self.limits)
+                for bound in (self.low, self.high)
+            )
+            kept = encode_box(rows, fill, drop, self.center, self.steps, least, most, out)
+        return out[:kept]
+
+    def decode(self, points: NDArray[Any]) -> FloatArray:
+        """Return points, whole or not, in the data's own units and inside its bounds."""
+        return np.asarray(np.clip(self.center + points / self.steps, self.low, self.high))

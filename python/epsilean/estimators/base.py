@@ -1,0 +1,96 @@
+"""What a fitted private clustering can do, however it was fitted."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from epsilean.core.gate import FloatArray
+from epsilean.errors import InputError
+from epsilean.release.clusters import ClusterRelease
+
+
+class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """A subclass's `fit` makes a release and calls `_keep`. Nothing else is remembered.
+
+    Labels, distances and scores are computed from the rows that they are given, so they are as
+    private as those rows. That is also why there is no `labels_` and no `inertia_`.
+    """
+
+    def _keep(self, release: ClusterRelease, header_of: Any) -> None:
+        """Store a release, and the header of a table like those it was made from."""
+        self._release = release
+        self.cluster_centers_ = release.centers.copy()
+        self.cluster_sizes_ = release.sizes.copy()
+        self.receipt_ = release.receipt
+        names = _string_columns(header_of)
+        self.n_features_in_ = len(release.space.schema.names if names is None else names)
+        self.__dict__.pop("feature_names_in_", None)
+        if names is not None:
+            self.feature_names_in_ = np.array(names, dtype=object)
+
+    def predict(self, X: Any) -> NDArray[np.int32]:
+        """Return the nearest centre of each row. Not private."""
+        labels = [block.argmin(axis=1) for block in self._squared_distances(X)]
+        return np.concatenate([np.empty(0, int), *labels]).astype(np.int32)
+
+    def fit_predict(self, X: Any, y: object = None) -> NDArray[np.int32]:
+        """Fit, then return the nearest centre of each row. The labels are not private."""
+        return self.fit(X).predict(X)  # type: ignore[no-any-return]
+
+    def transform(self, X: Any) -> FloatArray:
+        """Return each row's distance to each centre, in the widest column's units. Not private."""
+        blocks = list(self._squared_distances(X))
+        distances = np.concatenate([np.empty((0, len(self.cluster_centers_))), *blocks])
+        return np.sqrt(distances, out=distances)
+
+    def score(self, X: Any, y: object = None) -> float:
+        """Return minus the sum of squared distances to the nearest centre. Not private."""
+        return -float(sum(block.min(axis=1).sum() for block in self._squared_distances(X)))
+
+    def save(self, directory: str | os.PathLike[str]) -> Path:
+        """Write the centres, the sizes, a plot and the receipt to a new or empty folder."""
+        check_is_fitted(self)
+        return self._release.save(directory)
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """Name the columns of `transform`: `kmeans0`, `kmeans1` and so on."""
+        check_is_fitted(self)
+        if input_features is not None:
+            if len(input_features) != self.n_features_in_:
+                raise InputError(
+                    f"input_features should have length equal to {self.n_features_in_}, "
+                    f"not {len(input_features)}."
+                )
+            if list(getattr(self, "feature_names_in_", input_features)) != list(input_features):
+                raise InputError("input_features is not equal to feature_names_in_.")
+        prefix = type(self).__name__.lower()
+        return np.array([f"{prefix}{j}" for j in range(len(self.cluster_centers_))], dtype=object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.non_deterministic = self.insecure_seed is None
+        return tags
+
+    def _squared_distances(self, X: Any) -> Iterator[FloatArray]:
+        check_is_fitted(self)
+        space, shape = self._release.space, getattr(X, "shape", ())
+        expected = len(space.schema.names)
+        if _string_columns(X) is None and len(shape) == 2 and shape[1] != expected:
+            raise InputError(
+                f"X has {shape[1]} features, but {type(self).__name__} is expecting {expected} "
+                "features as input."
+            )
+        return space.squared_distances(X, self.cluster_centers_)
+
+
+def _string_columns(table: Any) -> tuple[str, ...] | None:
+    """Return the names in a frame's header, or None if the table has no such names."""
+    names = getattr(table, "column_names", getattr(table, "columns", None))
+    return tuple(names) if names is not None and all(isinstance(n, str) for n in names) else None
