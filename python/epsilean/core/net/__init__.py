@@ -1,0 +1,28 @@
+"""The Net mechanism: an exact draw from all the tables of one size."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from epsilean.core.net.counting import sample_by_counting
+from epsilean.core.randomness import ByteSource
+from epsilean.core.statistics import IntArray, NetScore
+from epsilean.links import implements
+
+__all__ = ["sample_net"]
+
+
+@implements("netRun_isPureDP", "netRun_eq_netMech")
+def sample_net(
+    source: ByteSource, score: NetScore, histogram: IntArray, rate: Fraction
+) -> IntArray:
+    """Draw the histogram of a table of `score.size` rows, with weight exp(−rate · its score)."""
+    if rate <= 0 or histogram.shape != score.histogram.shape:
+        raise ValueError("The Net mechanism needs a positive rate, and a count for every cell.")
+    if isinstance(score.queries, str):
+        drawn = sample_by_counting(source, score.queries, histogram.tolist(), score.size, rate)
+        return np.array(drawn, dtype=np.int64)
+    # Imported here because counting needs no compiler.
+    from epsilean.core.net.listing import sample_by_listing
+
+    return sample_by_listing(source, score.queries, histogram, score.size, rate)

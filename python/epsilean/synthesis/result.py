@@ -1,0 +1,47 @@
+"""A finished synthetic release. It holds nothing but what may be published."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from epsilean.core.receipt import Receipt
+from epsilean.release.saving import check_destination, save_release
+from epsilean.synthesis.methods import Outcome
+from epsilean.synthesis.rows import Rows
+from epsilean.synthesis.workload import Workload
+
+TABLE_NAME = "synthetic.csv"
+PLOT_NAME = "marginals.png"
+
+
+class SyntheticRelease:
+    """What `synthesize` returns: a `table`, its `receipt`, and a way to `save` both."""
+
+    def __init__(
+        self, rows: Rows, library: str, receipt: Receipt, workload: Workload, outcome: Outcome
+    ) -> None:
+        self.receipt = receipt
+        self._rows = rows
+        self._library = library
+        self._workload = workload
+        self._outcome = outcome
+
+    @cached_property
+    def table(self) -> Any:
+        """The rows, as a pandas or polars frame if the data was one, else as a pyarrow table."""
+        return self._rows.to_frame(self._library)
+
+    def save(self, directory: str | os.PathLike[str]) -> Path:
+        """Write the table, its plot and its receipt to a new or empty folder."""
+        from epsilean.synthesis.plot import plot_marginals
+
+        check_destination(directory)
+        plot = plot_marginals(self._workload, self._outcome, private=self.receipt["private"])
+        files = {TABLE_NAME: self._rows.to_csv(), PLOT_NAME: plot}
+        return save_release(directory, self.receipt, files)
+
+    def __repr__(self) -> str:
+        seeded = "" if self.receipt["private"] else ", seeded and NOT private"
+        names = list(self._rows.schema.names)
+        return f"<SyntheticRelease: {len(self._rows.cells):,} rows of {names}{seeded}>"

@@ -1,0 +1,157 @@
+"""The counting queries that a synthetic table should answer well."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import combinations
+from math import comb, prod
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from epsilean.core.statistics import IntArray
+from epsilean.errors import InputError
+from epsilean.synthesis.limits import MAX_CELLS, MAX_COLUMNS, MAX_MARGINALS
+from epsilean.synthesis.query_file import Columns, Conjunction, parse_queries
+from epsilean.tables.schema import Schema
+from epsilean.tables.text import quoted, read_toml, suggestion
+
+Queries = str | os.PathLike[str] | Mapping[str, Any]
+
+_CHOICES = "marginals:W (such as marginals:2), thresholds, points or the path of a query file"
+
+
+@dataclass(frozen=True)
+class Workload:
+    """A class of queries by its name, or every cell of some marginals and some conjunctions."""
+
+    schema: Schema
+    name: str
+    marginals: tuple[Columns, ...] = ()
+    conjunctions: tuple[Conjunction, ...] = ()
+
+    @property
+    def cells(self) -> int:
+        return prod(self.schema.shape)
+
+    @property
+    def countable(self) -> Literal["thresholds", "points"] | None:
+        """The class's name, if the Net mechanism can sample for it without listing the net."""
+        if self.name == "thresholds":
+            return "thresholds"
+        return "points" if self.name == "points" else None
+
+    @property
+    def n_queries(self) -> int:
+        if self.countable:
+            return self.cells
+        shape = self.schema.shape
+        return len(self.conjunctions) + sum(prod(shape[c] for c in m) for m in self.marginals)
+
+    @property
+    def usual_method(self) -> str:
+        return "marginals" if self.marginals and not self.conjunctions else "net"
+
+    def column_sets(self) -> list[Columns]:
+        """Return the distinct sets of columns whose marginals answer all the queries."""
+        if self.countable:
+            return [tuple(range(len(self.schema.columns)))]
+        return list(
+            dict.fromkeys([*self.marginals, *(tuple(sorted(c)) for c in self.conjunctions)])
+        )
+
+    def unused_columns(self) -> list[int]:
+        used = {column for columns in self.column_sets() for column in columns}
+        return [column for column in range(len(self.schema.columns)) if column not in used]
+
+    def matrix(self) -> IntArray:
+        """Return one row of zeros and ones for each query, over the cells in row-major order."""
+        shape = self.schema.shape
+        codes = np.unravel_index(np.arange(self.cells), shape)
+        rows = []
+        for marginal in self.marginals:
+            sizes = [shape[column] for column in marginal]
+            entries = np.ravel_multi_index([codes[column] for column in marginal], sizes)
+            rows.append(entries == np.arange(prod(sizes))[:, None])
+        for conjunction in self.conjunctions:
+            met = [_among(codes[column], runs) for column, runs in conjunction.items()]
+            rows.append(np.all(met, axis=0))
+        return np.vstack(rows).astype(np.int64)
+
+    def to_json(self) -> object:
+        """Describe the queries for a receipt, where a run of cells is its first and last."""
+        if self.name != "file":
+            return self.name
+        names = self.schema.names
+        return {
+            "marginals": [[names[column] for column in marginal] for marginal in self.marginals],
+            "cells": [
+                {names[column]: [[r[0], r[-1]] for r in runs] for column, runs in query.items()}
+                for query in self.conjunctions
+            ],
+        }
+
+
+def _among(codes: IntArray, runs: tuple[range, ...]) -> IntArray:
+    allowed = np.zeros(int(codes.max()) + 1, dtype=np.int8)
+    for run in runs:
+        allowed[run.start : run.stop] = 1
+    return allowed[codes]
+
+
+def read_workload(queries: Queries, schema: Schema) -> Workload:
+    """Read the `queries` argument, and refuse a table that is too large for any method."""
+    _require_small_domain(schema)
+    if isinstance(queries, str) and (named := _read_name(queries.strip(), schema)):
+        return named
+    if isinstance(queries, str | os.PathLike):
+        queries = read_toml(queries, "query file")
+    if not isinstance(queries, Mapping):
+        raise InputError(f"queries must be {_CHOICES}, not {quoted(queries)}.")
+    return Workload(schema, "file", *parse_queries(queries, schema))
+
+
+def _require_small_domain(schema: Schema) -> None:
+    remedy = "Choose fewer columns with --columns, or give them fewer bins in the schema."
+    if len(schema.columns) > MAX_COLUMNS:
+        raise InputError(
+            f"A synthetic table has at most {MAX_COLUMNS} columns, not {len(schema.columns)}. "
+            "Choose some with --columns."
+        )
+    if (cells := prod(schema.shape)) > MAX_CELLS:
+        raise InputError(
+            f"These columns have {cells:,} combinations of values "
+            f"({' x '.join(map(str, schema.shape))}), and the limit is {MAX_CELLS:,}. {remedy}"
+        )
+
+
+def _read_name(text: str, schema: Schema) -> Workload | None:
+    """Return the class of queries with this name, or None if the text is a path."""
+    n_columns = len(schema.columns)
+    if text == "thresholds" and n_columns > 1:
+        raise InputError(
+            f"thresholds are for one ordered column, and there are {n_columns}. "
+            "Choose one with --columns, or use --queries marginals:2."
+        )
+    if text in ("thresholds", "points"):
+        return Workload(schema, text)
+    if text == "marginals" or text.startswith("marginals:"):
+        match = re.fullmatch(r"marginals:\s*([0-9]{1,4})", text)
+        width = int(match[1]) if match else 0
+        if not 1 <= width <= n_columns:
+            raise InputError(
+                f"In marginals:W, W is the number of columns in each marginal, from 1 to "
+                f"{n_columns} here. Write marginals:{min(2, n_columns)}, say, not {quoted(text)}."
+            )
+        if comb(n_columns, width) > MAX_MARGINALS:
+            raise InputError(
+                f"{text} makes {comb(n_columns, width):,} marginals, and the limit is "
+                f"{MAX_MARGINALS:,}. Use a smaller W, or list the ones you need in a query file."
+            )
+        return Workload(schema, f"marginals:{width}", tuple(combinations(range(n_columns), width)))
+    if re.fullmatch(r"[\w:= -]{0,100}", text) and not Path(text).is_file():
+        hint = suggestion(text, ["marginals:2", "thresholds", "points"])
+        raise InputError(f"queries must be {_CHOICES}, not {quoted(text)}.{hint}")
+    return None
