@@ -52,7 +52,8 @@ class Fintype (α : Type) where
 /-- The number of elements of a finite type. -/
 def Fintype.card (α : Type) [Fintype α] : Nat := (Fintype.elems (α := α)).card
 
-instance (n : Nat) : Fintype (Fin n) := ⟨⟨List.finRange n, List.nodup_finRange n⟩, List.mem_finRange⟩
+instance (n : Nat) : Fintype (Fin n) :=
+  ⟨⟨List.finRange n, List.nodup_finRange n⟩, List.mem_finRange⟩
 
 instance : Fintype Bool := ⟨⟨[false, true], by decide⟩, fun b => show b ∈ [false, true] by simp⟩
 

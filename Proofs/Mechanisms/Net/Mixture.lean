@@ -107,4 +107,20 @@ theorem exponentialMechanism_mixture [DecidableEq A] {candidates : List A}
     exact congrArg ofReal (by arith [ne_of_gt weights])
   · simp [mem, mass_exponentialMechanism_of_not_mem x mem]
 
+/-- The mixture identity for the net that runs. -/
+theorem netHistogram_mixture (queries : List CellQuery) {cells size : Nat} {ε : R}
+    (hcells : 0 < cells) (hsize : 0 < size) (hε : 0 < ε) (data : List Nat) :
+    let N (t : Nat) := (histograms cells size).countP (netScore queries data · ≤ t)
+    ∃ (level : Dist R Nat) (total : R) (pick : Nat → Dist R (List Nat)),
+      (∀ t : Nat, level.mass t = (N t : R) * exp (-(ε / (2 * size) * t)) / total) ∧
+      (∀ t, 0 < N t → ∀ output, (pick t).mass output =
+        if output ∈ histograms cells size ∧ netScore queries data output ≤ t
+        then 1 / (N t : R) else 0) ∧
+      level.bind pick = netHistogram queries hcells size ε data :=
+  have ⟨level, total, pick, levels, picks, law⟩ :=
+    exponentialMechanism_mixture (histograms_ne_nil hcells size) (nodup_histograms cells size)
+      (rate := ε / (2 * size)) (div_pos hε (mul_pos (by arith) (natCast_pos hsize)))
+      (netScore queries) data
+  ⟨level, total, pick, levels, fun t some output => by rw [picks t some]; congr, law⟩
+
 end Epsilean

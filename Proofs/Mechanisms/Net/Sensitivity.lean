@@ -149,7 +149,8 @@ theorem netSens_countingClass_le [Fintype X] (hn : 1 ≤ n) (C : Set (X → Bool
 becomes a `y` that some query tells from `x`. -/
 theorem le_netSens_countingClass [Fintype X] (hn : 1 ≤ n) {φ : X → Bool} {x y : X} {size : Nat}
     (hφ : φ ∈ C) (hx : φ x = true) (hy : φ y = false) (hD : D ∈ N)
-    (copies : D.val = .ofList (.replicate size x)) : (1 / n : R) ≤ netSens n (countingClass C) N := by
+    (copies : D.val = .ofList (.replicate size x)) :
+    (1 / n : R) ≤ netSens n (countingClass C) N := by
   obtain ⟨k, rfl⟩ := Nat.exists_eq_add_of_le' hn
   let same : Fin (k + 1) → X := fun _ => x
   let changed : Fin (k + 1) → X := Fin.cases y fun _ => x
