@@ -14,7 +14,7 @@ pytestmark = pytest.mark.filterwarnings("error")
 
 AMOUNT, AGE, COUNT, CODE = load_schema(
     {
-        "amount": {"min": -1e7, "max": 1e7, "missing": ["N", -1], "fill": 7},
+        "amount": {"min": -1e7, "max": 1e7, "missing": ["N", -1, "-9,99"], "fill": 7},
         "age": {"min": 0, "max": 120},
         "count": {"min": 0, "max": 10**6, "integer": True},
         "code": {"values": [1, "01", 2, 0.1, "Ab", "x", "X", 2**53 + 1, 2**53], "missing": "NA"},
@@ -41,6 +41,7 @@ NOTATIONS = [Notation(mark, certain) for mark in ".," for certain in (False, Tru
         ("-$1,200.50", -1200.5),
         ("12,50 €", 12.5),
         ("(12)", -12),
+        ("１．５", 1.5),
         ("1e999", np.inf),
     ],
 )
@@ -60,6 +61,7 @@ def test_a_mark_before_three_digits_is_settled_by_public_things_or_not_at_all():
     assert CellReader(AMOUNT, Notation(",")).read("1.234")[1] == Status.AMBIGUOUS
     assert CellReader(AMOUNT, Notation(".", certain=True)).read("1,234")[0] == 1234
     assert CellReader(AGE, Notation(".")).read("1,234")[0] == 1.234
+    assert CellReader(AGE, Notation(".")).read("500,234")[0] > 120
     assert CellReader(COUNT, Notation(".")).read("1,234")[0] == 1234
 
 
@@ -104,7 +106,7 @@ TYPED = st.one_of(
 @pytest.mark.parametrize("column", [AMOUNT, AGE, CODE], ids=lambda column: column.name)
 @given(TYPED)
 @example(([b"1.", b".5", b"+1", b"1e5", b"-0", b"1.234"], pa.binary()))
-@example(([b"1\n", b"1,234", b"1.234", b"\xff", b"1e999"], pa.binary()))
+@example(([b"1\n", b"1,234", b"1.234", b"\xff", b"1e999", b"-9,99"], pa.binary()))
 @example(([None, 2**53 + 1], pa.int64()))
 def test_the_vectorized_reader_agrees_with_reading_each_cell_alone(column, typed):
     cells, kind = typed

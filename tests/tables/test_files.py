@@ -101,7 +101,9 @@ def test_a_table_means_the_same_however_it_was_saved(save, form):
     assert read(save(FORMS[form])) == read(save(FORMS[form]), "replace") == EXPECTED
 
 
-@pytest.mark.parametrize("form", ["clean", "decimal commas", "titles", "gzip", "parquet", "xlsx"])
+@pytest.mark.parametrize(
+    "form", ["clean", "decimal commas", "titles", "parquet", "xlsx behind notes"]
+)
 def test_the_header_is_found_without_a_schema(save, form):
     assert guess_names(save(FORMS[form])) == ("id", "size", "city")
 
@@ -234,6 +236,12 @@ def test_one_record_never_changes_how_another_is_read(save, neighbors, delimiter
             return
     with mock.patch.object(delimited, "CHUNK_BYTES", chunk):
         assert read_records(lines) == alone
+
+
+@pytest.mark.parametrize("record", [b'\xef\xbb\xbf"3",Bern', b' "3",Bern', b'"3\n",Bern'])
+def test_a_record_reads_the_same_whichever_parser_its_neighbors_call_for(save, record):
+    start = b"size,city\n" + record
+    assert read(save(start + b"\nshort\n"), "replace")[:-1] == read(save(start), "replace")
 
 
 @pytest.mark.parametrize("form", ["all quoted", "utf-16", "gzip", "xz", "parquet", "xlsx"])

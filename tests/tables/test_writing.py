@@ -3,18 +3,17 @@ import io
 import tomllib
 
 import pytest
-import typer
 from hypothesis import example, given
 from hypothesis import strategies as st
-from typer.testing import CliRunner
 
-from epsilean.cli.schema import schema as schema_command
 from epsilean.errors import InputError
 from epsilean.tables.drafting import draft_schema
 from epsilean.tables.reading import open_table
 from epsilean.tables.schema import load_schema
 from epsilean.tables.text import printable, trim
 from epsilean.tables.writing import csv_bytes
+
+from support.commands import run
 
 
 def written(cell):
@@ -35,6 +34,7 @@ TEXTS = (st.text("=-+@'\",;\t\n aA1", max_size=4) | st.text(max_size=4)).map(tri
 
 
 @given(TEXTS.filter(bool), st.lists(TEXTS, min_size=1, max_size=5, unique=True), st.booleans())
+@example("--", [""], False)
 @example("=x", ["=1", "-", "", "a\nb"], False)
 def test_what_is_written_reads_back_into_the_same_cells(tmp_path_factory, name, values, wide):
     # The one clash: a category that is spelled like another one defused.
@@ -59,12 +59,10 @@ def test_a_draft_is_printable_toml_that_names_every_column(names):
 
 
 def test_the_draft_shows_no_row_and_is_refused_until_it_is_filled_in(tmp_path):
-    app = typer.Typer()
-    app.command()(schema_command)
     drafts = []
     for rows in ("", "31;Ann\n47,5;Bob\n"):
         (tmp_path / "people.csv").write_text("age;first name\n" + rows)
-        drafts.append(CliRunner().invoke(app, [str(tmp_path / "people.csv")]).stdout)
+        drafts.append(run("schema", tmp_path / "people.csv").stdout)
     assert drafts[0] == drafts[1]
     assert drafts[0].endswith('[columns]\nage = { }\n"first name" = { }\n')
     with pytest.raises(InputError, match=r'"age" .* no bounds or categories'):

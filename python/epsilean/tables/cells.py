@@ -68,7 +68,7 @@ class CellReader:
             declared |= {value: (float(i), Status.READ) for i, value in enumerate(column.values)}
         self._by_text = _unique(declared, defuse) | declared
         self._by_folded = _unique(declared, fold)
-        self._by_number = _unique(declared, parse_number)
+        self._by_number = _unique(declared, self._declared_number)
 
         self._null = declared.get("", self._without_value(Status.EMPTY))
         if "" not in declared and _SPELLINGS_OF_NULL & set(map(fold, column.missing)):
@@ -103,7 +103,9 @@ class CellReader:
         if data.dtype.kind not in "biuf":
             values, status = self.read_each(data)
         elif isinstance(self.column, CategoricalColumn):
-            distinct, inverse = np.unique(data, return_inverse=True)
+            # Adding zero turns -0.0 into 0.0. Else whichever came first would stand for both.
+            with np.errstate(all="ignore"):
+                distinct, inverse = np.unique(data + data.dtype.type(0), return_inverse=True)
             values, status = self.read_each(distinct)
             values, status = values[inverse], status[inverse]
         else:
@@ -126,6 +128,13 @@ class CellReader:
         values, status = cells
         values[nulls], status[nulls] = self._null
 
+    def _declared_number(self, text: str) -> float | None:
+        """The value of a category or a missing code, which may be written with a decimal comma."""
+        number = parse_number(text)
+        if "," in text and (number is None or self.notation.decimal == ","):
+            return parse_number(text, ",")
+        return number
+
     def _read_text(self, text: str) -> Cell:
         if cell := self._by_text.get(text) or self._by_folded.get(fold(text)):
             return cell
@@ -145,6 +154,10 @@ class CellReader:
         fitting = [reading for reading in (number, other) if self._fits(reading)]
         if len(fitting) == 1:
             return self._read_number(fitting[0])
+        if not fitting and isinstance(self.column, NumericColumn):
+            low, high = sorted((number, other))
+            if low > self.column.high or high < self.column.low:  # both clamp to the same bound
+                return self._read_number(number)
         return self._without_value(Status.AMBIGUOUS)
 
     def _fits(self, number: float) -> bool:

@@ -7,16 +7,21 @@ from typing import TypeVar
 from epsilean.errors import InputError
 from epsilean.tables.limits import MAX_FILE_COLUMNS
 from epsilean.tables.text import fold, quoted, suggestion, trim
+from epsilean.tables.writing import defuse
 
 Place = TypeVar("Place")
 
 
+def _as_written(name: str) -> str:
+    return defuse(trim(name))
+
+
 def _loosely(name: str) -> str:
-    return fold(name.replace("_", " ").replace("-", " ")).removeprefix("'").strip()
+    return fold(name.replace("_", " ").replace("-", " "))
 
 
 # A name is looked for under each spelling in turn, so `x` and `X` can be different columns.
-_SPELLINGS: tuple[Callable[[str], str], ...] = (trim, fold, _loosely)
+_SPELLINGS: tuple[Callable[[str], str], ...] = (trim, _as_written, fold, _loosely)
 
 
 class Header:

@@ -38,7 +38,7 @@ class ColumnRepairs:
             )
         if isinstance(self.column, NumericColumn):
             return (
-                f"not numbers, such as {example}. If that means a missing value, "
+                f"not numeric, such as {example}. If that means a missing value, "
                 f"add missing = [{quoted(value, 40)}] to the column in the schema."
             )
         hint = suggestion(value, self.column.values)

@@ -34,9 +34,11 @@ class Workbook:
                 self.header = Header(options.names, "the names in the schema's [file] table")
                 self._sheet, self._header_rows = sheets[0].title, 0
                 return
+            if wanted is None:  # a guess: the table is on the widest sheet, and notes on the others
+                sheets = [max(sheets, key=_width)]
             rows = (
                 (["" if cell is None else trim(str(cell)) for cell in row], (sheet.title, number))
-                for sheet in sheets[: None if wanted else 1]
+                for sheet in sheets
                 for number, row in enumerate(_take(_rows(sheet), MAX_TITLE_ROWS + 1), start=1)
             )
             self.header, (self._sheet, self._header_rows) = find_header(rows, wanted, self._where)
@@ -105,6 +107,10 @@ def _rows(sheet: Any) -> Iterator[Sequence[Any]]:
         if number == _SHEET_ROWS:
             raise ValueError(f"a sheet has more than {_SHEET_ROWS:,} rows")
         yield row
+
+
+def _width(sheet: Any) -> int:
+    return max(map(len, _take(_rows(sheet), MAX_TITLE_ROWS + 1)), default=0)
 
 
 def _take(rows: Iterator[Any], count: int) -> list[Any]:
