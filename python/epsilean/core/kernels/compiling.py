@@ -16,3 +16,8 @@ def kernel(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
     except RuntimeError:  # there is no folder in which numba may keep its cache
         compiled = njit(nogil=True, error_model="numpy")(function)
     return cast(Callable[Arguments, Result], compiled)
+
+
+def inlined(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Compile as part of each kernel that calls it."""
+    return cast(Callable[Arguments, Result], njit(inline="always")(function))

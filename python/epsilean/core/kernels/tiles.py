@@ -1,0 +1,43 @@
+"""Kernels copy a few rows at a time into a tile, which stays in the first-level cache.
+
+A tile has room after its last row. So a vector may run past the end of any row, whatever the
+width, and the kernel ignores the lanes that did.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from epsilean.core.kernels.compiling import inlined
+from epsilean.core.kernels.lanes import LANES
+
+Array = NDArray[Any]
+
+_TILE_CELLS = 4096
+MAX_TILE_ROWS = 256
+
+
+def round_up(count: int, multiple: int) -> int:
+    return -(-count // multiple) * multiple
+
+
+@inlined
+def tile_rows(width: int) -> int:
+    """Return a multiple of four."""
+    return max(4, min(MAX_TILE_ROWS, _TILE_CELLS // width) // 4 * 4)
+
+
+@inlined
+def new_tile(width: int) -> Array:
+    return np.zeros(tile_rows(width) * width + LANES, np.int16)
+
+
+@inlined
+def copy_tile(points: Array, start: int, most: int, tile: Array) -> int:
+    """Copy up to `most` rows from `start`, and return their number."""
+    rows = points[start : start + most]
+    cells = rows.ravel()
+    for j in range(len(cells)):
+        tile[j] = cells[j]
+    return len(rows)
