@@ -209,7 +209,7 @@ CITIES = [b"Bern", b"bern ", "Zürich".encode(), "Zürich".encode("cp1252"), b"a
 def cells(usual):
     content = st.sampled_from(usual) | st.binary(max_size=4)
     bare = content.filter(lambda cell: not re.search(rb'[\r\n]|^ *"|[,;] *"', cell))
-    return bare | content.map(quote)
+    return bare | content.map(quote) | content.map(lambda cell: b" " + quote(cell))
 
 
 def records(delimiter):
