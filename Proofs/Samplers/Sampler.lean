@@ -2,8 +2,8 @@
 # Programs over a stream of random bytes
 
 A `Sampler α` is a function that reads some bytes from the front of a list, and returns a value
-with the bytes that it left. It returns nothing if the list is too short. Samplers are built from
-`pure`, `bind`, `byte` and `loop`.
+with the bytes that it left. It returns nothing if the list is too short, and a loop that goes
+round forever has no result. Samplers are built from `pure`, `bind`, `byte` and `loop`.
 
 The function `Sampler.run` is both what the tests execute and what the laws are about.
 -/
