@@ -8,19 +8,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from epsilean.core.randomness import ByteSource
+from epsilean.core.samplers.elementary import unbounded
 from epsilean.core.samplers.gaussian import Proposal, draw_gaussian
 from epsilean.core.samplers.laplace import draw_laplace
 from epsilean.links import implements
 
-# Loading numba takes as long as this many draws in Python; calling it, as long as the second.
+# Loading numba takes about as long as this many draws in Python.
 _DRAWS_WORTH_LOADING = 20_000
 _DRAWS_WORTH_CALLING = 4
 
 
-@implements("discreteGaussian_law")
+@implements("discreteGaussian_law", "draws_law")
 def discrete_gaussian(source: ByteSource, sigma_squared: Fraction, size: int) -> NDArray[Any]:
     """Draw integers x with weight exp(−x² / 2σ²): int64, or objects if one does not fit."""
-    proposal = Proposal.for_variance(sigma_squared)
+    proposal = Proposal.for_variance(unbounded(sigma_squared))
     if _compiling_pays(size):
         from epsilean.core.samplers import fast
 
@@ -29,9 +30,10 @@ def discrete_gaussian(source: ByteSource, sigma_squared: Fraction, size: int) ->
     return _as_array([draw_gaussian(source, proposal) for _ in range(size)])
 
 
-@implements("discreteLaplace_law")
+@implements("discreteLaplace_law", "draws_law")
 def discrete_laplace(source: ByteSource, scale: Fraction, size: int) -> NDArray[Any]:
     """Draw integers x with weight exp(−|x| / scale): int64, or objects if one does not fit."""
+    scale = unbounded(scale)
     if _compiling_pays(size):
         from epsilean.core.samplers import fast
 

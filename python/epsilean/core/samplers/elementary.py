@@ -4,8 +4,16 @@ The coin for exp(−γ) is Algorithm 1 of Canonne, Kamath and Steinke, "The Disc
 Differential Privacy" (2020).
 """
 
+from fractions import Fraction
+from operator import index
+
 from epsilean.core.randomness import ByteSource
 from epsilean.links import implements
+
+
+def unbounded(number: Fraction) -> Fraction:
+    """Return the same fraction in Python's integers. It may hold numpy's, which wrap around."""
+    return Fraction(index(number.numerator), index(number.denominator))
 
 
 @implements("uniform_law")
@@ -13,7 +21,7 @@ def uniform(source: ByteSource, bound: int) -> int:
     """Draw one of 0, …, bound − 1, each equally likely."""
     if bound < 1:
         raise ValueError(f"The bound must be positive, not {bound}.")
-    bits = (bound - 1).bit_length()
+    bits = (index(bound) - 1).bit_length()
     length = (bits + 7) // 8
     while True:
         candidate = int.from_bytes(source.read(length), "little") >> (8 * length - bits)
@@ -38,10 +46,10 @@ def first_failure_is_odd(source: ByteSource, numerator: int, denominator: int, s
 
     From start = 1 and for γ ≤ 1, the chance is the alternating series of exp(−γ).
     """
-    index = start
-    while bernoulli(source, numerator, denominator * index):
-        index += 1
-    return index % 2 == 1
+    k = start
+    while bernoulli(source, numerator, denominator * k):
+        k += 1
+    return k % 2 == 1
 
 
 @implements("bernoulliExp_law")

@@ -15,6 +15,7 @@ from epsilean.core.samplers.elementary import (
     bernoulli,
     bernoulli_exp,
     first_failure_is_odd,
+    unbounded,
     uniform,
 )
 from epsilean.links import implements
@@ -34,7 +35,7 @@ def select(
         raise ValueError(
             "Selection needs a rate ≥ 0 and a multiplicity ≥ 0 for each score, not all zero."
         )
-    numerator, denominator = rate.as_integer_ratio()
+    numerator, denominator = unbounded(rate).as_integer_ratio()
     best = min(score for score, count in zip(scores, counts, strict=True) if count)
     # All that lies beyond this level is proposed less often than the best candidate alone.
     top = sum(counts).bit_length()
