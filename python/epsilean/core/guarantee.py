@@ -59,7 +59,8 @@ def read_relation(neighbors: object, unit: object, rows_per_person: object = 1) 
     return Relation(cast(Neighbors, neighbors), cast(Unit, unit), group)
 
 
-def _read(value: object, name: str) -> Fraction:
+def read_amount(value: object, name: str) -> Fraction:
+    """Read a rho, an epsilon or a delta, within its limits."""
     number = to_fraction(value, name)
     low, high = LIMITS[name]
     if not low <= number <= high or number.denominator > _MAX_DENOMINATOR:
@@ -80,12 +81,12 @@ def read_guarantee(
             "or rho, such as --rho 0.02."
         )
     no_delta = delta is None or str(delta) in ("0", "0.0")
-    stated_delta = None if no_delta else _read(delta, "delta")
+    stated_delta = None if no_delta else read_amount(delta, "delta")
     if rho is not None:
-        stated_rho = _read(rho, "rho")
+        stated_rho = read_amount(rho, "rho")
         converted = epsilon_for(stated_rho, stated_delta) if stated_delta else None
         return Guarantee(stated_rho, converted, stated_delta, relation)
-    stated_epsilon = _read(epsilon, "epsilon")
+    stated_epsilon = read_amount(epsilon, "epsilon")
     # Selection needs no δ, and is more accurate without the detour through ρ.
     if stated_delta is None or selection_only:
         implied_rho = stated_epsilon**2 / (8 if selection_only else 2)

@@ -1,0 +1,73 @@
+"""`epsilean demo`: two real releases from the Adult census data, under one budget."""
+
+from itertools import count
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from epsilean.cli import ledger
+from epsilean.cli.kmeans import kmeans
+from epsilean.cli.synth import synth
+from epsilean.cli.terminal import say
+
+_DATA = Path(__file__).parents[1] / "data"
+_NUMERIC_COLUMNS = "age,education_num,capital_gain,capital_loss,hours_per_week"
+
+
+def demo(
+    out: Annotated[
+        Path | None,
+        Option(
+            metavar="DIR", help="A new or empty folder. By default epsilean-demo-1, -2, and so on."
+        ),
+    ] = None,
+) -> None:
+    """Release clusters and a synthetic table from the bundled Adult census data.
+
+    \b
+    Example:
+      epsilean demo --out demo
+    """
+    from epsilean.release.saving import check_destination, write_folder
+
+    if out is None:
+        folders = (Path(f"epsilean-demo-{number}") for number in count(1))
+        out = next(folder for folder in folders if not folder.exists())
+    check_destination(out)
+    write_folder(out / "input", {file.name: file.read_bytes() for file in _DATA.iterdir()})
+    data, schema = out / "input" / "adult.csv.gz", out / "input" / "adult.toml"
+    budget = out / "budget.db"
+
+    # The Net mechanism makes the number of rows public, so the whole ledger is replace-one.
+    say("1. One budget for the data set")
+    ledger.create(budget, epsilon="4", delta="1e-6", neighbors="replace")
+
+    say("\n2. Eight clusters")
+    kmeans(
+        data,
+        schema,
+        8,
+        out / "clusters",
+        epsilon="2",
+        delta="1e-6",
+        columns=_NUMERIC_COLUMNS,
+        ledger=budget,
+    )
+
+    say("\n3. A synthetic table, by the Net mechanism")
+    synth(
+        data,
+        schema,
+        "marginals:2",
+        out / "table",
+        epsilon="1",
+        columns="sex,income",
+        method="net",
+        ledger=budget,
+    )
+
+    receipts = " ".join(str(out / name / "receipt.json") for name in ("clusters", "table"))
+    say(
+        f"\nHave Lean's kernel check both receipts:\n  epsilean verify {receipts} --ledger {budget}"
+    )

@@ -1,0 +1,85 @@
+"""`epsilean sweep`: clustering cost against budget. Not private."""
+
+from typing import Annotated
+
+from typer import Option
+
+from epsilean.cli import options
+from epsilean.cli.kmeans import Iterations
+from epsilean.cli.terminal import progress, say, say_table, warn
+from epsilean.errors import InputError
+
+
+def _log_grid(text: str, points: int) -> list[float]:
+    import numpy as np
+
+    from epsilean.core.guarantee import read_amount
+
+    if text.count(":") != 1:
+        raise InputError(f"--rho must be a range such as 0.001:1, not {text!r}.")
+    low, high = (float(read_amount(end, "rho")) for end in text.split(":"))
+    if low >= high:
+        raise InputError(f"--rho must go from a lower to a higher budget, not {text!r}.")
+    return [float(f"{rho:.4g}") for rho in np.geomspace(low, high, points)]
+
+
+def sweep(
+    data: options.Data,
+    schema: options.Schema,
+    n_clusters: options.Clusters,
+    rho: Annotated[str, Option(metavar="LOW:HIGH", help="The range of budgets.")],
+    out: options.Out,
+    columns: options.Columns = None,
+    method: Annotated[
+        str | None, Option(metavar="split|lloyd", help="Run only this method, not both.")
+    ] = None,
+    iterations: Iterations = None,
+    neighbors: Annotated[str, Option(metavar="add-remove|replace")] = "add-remove",
+    points: Annotated[int, Option(min=2, max=1000, help="Budgets on the log grid.")] = 7,
+    repeats: Annotated[int, Option(min=1, max=1000, help="Runs at each budget.")] = 9,
+) -> None:
+    """Plot k-means cost against ρ. NOT private: run it on public or made-up data.
+
+    \b
+    Example:
+      epsilean sweep public.csv --schema people.toml -k 8 --rho 0.001:1 --out sweep
+    """
+    import numpy as np
+
+    from epsilean.cli.clusters import say_repairs
+    from epsilean.core.guarantee import read_relation
+    from epsilean.evaluation.sweep import NOT_PRIVATE, run_sweep, sweep_files
+    from epsilean.release.features import FeatureSpace
+    from epsilean.release.kmeans import METHODS, read_request
+    from epsilean.release.saving import check_destination, write_folder
+    from epsilean.tables.reading import open_table
+    from epsilean.tables.schema import load_schema
+
+    rhos, methods = _log_grid(rho, points), METHODS if method is None else (method,)
+    described, chosen = load_schema(schema), options.split_columns(columns)
+    space = FeatureSpace.box(described.select(chosen) if chosen else described)
+    read_request(space, n_clusters, method=methods[0], iterations=iterations)
+    check_destination(out)
+    table = open_table(data, space.schema, read_relation(neighbors, "row").neighbors)
+    rows = np.concatenate([np.empty((0, space.lattice.width)), *table.features(strict=True)])
+    if not len(rows):
+        raise InputError(f"{data} has no readable row, so there is no cost to plot.")
+    if table.repairs is not None:
+        say_repairs(table.repairs)
+    lattice = space.lattice
+    with progress("Clustering") as advance:
+        result = run_sweep(
+            (rows - lattice.center) * lattice.steps / lattice.limits,
+            n_clusters,
+            rhos,
+            methods=methods,
+            repeats=repeats,
+            iterations=iterations,
+            neighbors=neighbors,
+            progress=advance,
+        )
+    write_folder(out, sweep_files(result))
+    medians = zip(rhos, *(np.median(costs, axis=1) for costs in result.costs.values()), strict=True)
+    say_table(["rho", *methods], [[f"{value:.4g}" for value in row] for row in medians])
+    say(f"Median costs; non-private k-means has {result.non_private_cost:.4g}. Wrote {out}")
+    warn(f"{NOT_PRIVATE}.")
