@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from epsilean import Ledger
+
 from support.commands import run
 
 COMMON = ["people.csv", "--schema", "people.toml", "--out", "out"]

@@ -29,7 +29,9 @@ def _without_traceback(command: Callable[..., None]) -> Callable[..., None]:
             raise
         except tuple(_FAILURES) as error:
             status, label = next(v for kind, v in _FAILURES.items() if isinstance(error, kind))
-            complain(" ".join([f"{label}{error}", *getattr(error, "__notes__", [])]))
+            # A release that is under way says for itself whether it charged.
+            notes = getattr(error, "__notes__", ["Nothing was being charged."] * (status == 130))
+            complain(" ".join([f"{label}{error}", *notes]))
             raise Exit(status) from None
 
     return run

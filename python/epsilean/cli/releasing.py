@@ -17,6 +17,7 @@ def releasing(plan: Plan, out: Path, *, dry_run: bool) -> Iterator[None]:
     check_destination(out)
     try:
         yield
+        _summarize(plan, out, dry_run=dry_run)
     except KeyboardInterrupt as interrupt:
         interrupt.add_note(_after_failure(plan, out))
         raise
@@ -24,7 +25,6 @@ def releasing(plan: Plan, out: Path, *, dry_run: bool) -> Iterator[None]:
         if plan.opened:
             error.add_note(_after_failure(plan, out))
         raise
-    _summarize(plan, out, dry_run=dry_run)
 
 
 def _after_failure(plan: Plan, out: Path) -> str:
