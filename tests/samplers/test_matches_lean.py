@@ -110,6 +110,7 @@ def test_discrete_laplace_matches_lean(ask, stream, scale, size, block_size):
 @example((geometric_script(2**47, 1025), 0), Fraction(2**94), 200, 4000)
 @example((b"", 0), Fraction("2.3456789012345678"), 100, 1000)
 @example((b"", 0), Fraction("0.0023456789012345678"), 100, 1000)
+@example((b"", 0), Fraction((2**52 - 1) ** 2), 100, 1000)
 @example((b"", 0), Fraction(2**126), 20, 1000)
 def test_discrete_gaussian_matches_lean(ask, stream, variance, size, block_size):
     paths = noise_by_both_paths(arrays.discrete_gaussian, stream, variance, size, block_size)
