@@ -17,6 +17,7 @@ namespace Epsilean
 variable {R : Type} [RealField R] {Data A : Type} {candidates : List A}
   {nonempty : candidates ≠ []} {rate : R} {score : Data → A → R} {best : A}
 
+/-- The chance of missing the best score by `t` or more falls exponentially in `t`. -/
 theorem exponentialMechanism_tail (hrate : 0 ≤ rate) (mem : best ∈ candidates) (x : Data) (t : R) :
     (exponentialMechanism candidates nonempty rate score x).prob
         (fun a => score x best + t ≤ score x a) ≤ candidates.length * exp (-(rate * t)) := by
@@ -30,6 +31,7 @@ theorem exponentialMechanism_tail (hrate : 0 ≤ rate) (mem : best ∈ candidate
   next worse => exact exp_le_exp.2 (by arith [mul_le_mul_of_nonneg_left worse hrate])
   next => exact exp_nonneg _
 
+/-- The same bound, solved for the failure probability `β`. -/
 theorem exponentialMechanism_utility (hrate : 0 < rate) (mem : best ∈ candidates) (x : Data) {β : R}
     (hβ : 0 < β) :
     (exponentialMechanism candidates nonempty rate score x).prob

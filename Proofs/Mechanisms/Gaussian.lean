@@ -22,6 +22,7 @@ noncomputable def gaussianMechanism (f : Data → List Int) (sigmaSq : R) (x : D
     Dist R (List Int) :=
   addNoise (discreteGaussian sigmaSq) (f x)
 
+/-- One entry: the divergence between two shifts of the noise. -/
 theorem renyiMoment_discreteGaussian_le (pos : 0 < sigmaSq) (α : R) (u v : Int) :
     renyiMoment α ((discreteGaussian sigmaSq).map (u + ·)) ((discreteGaussian sigmaSq).map (v + ·))
       ≤ eexp ((α - 1) * α * (((u : R) - v) ^ 2 / (2 * sigmaSq))) := by
@@ -52,6 +53,7 @@ theorem renyiMoment_addNoise_discreteGaussian_le (pos : 0 < sigmaSq) (hα : 1 < 
       intCast_pow, intCast_sub]
     arith
 
+/-- The multivariate discrete Gaussian mechanism is `Δ² / 2σ²`-zCDP. -/
 theorem gaussianMechanism_isZCDP {adj : Data → Data → Prop} {f : Data → List Int} {boundSq : Int}
     (pos : 0 < sigmaSq) (sensitivity : HasL2SensitivitySq adj f boundSq) :
     IsZCDP adj (gaussianMechanism f sigmaSq) ((boundSq : R) / (2 * sigmaSq)) := by

@@ -22,6 +22,7 @@ noncomputable def laplaceMechanism (f : Data → List Int) (scale : R) (x : Data
     Dist R (List Int) :=
   addNoise (discreteLaplace scale) (f x)
 
+/-- One entry: the ratio between two shifts of the noise. -/
 theorem mass_discreteLaplace_le (pos : 0 < scale) (u v x : Int) :
     ((discreteLaplace scale).map (u + ·)).mass x ≤
       exp (|(u : R) - v| / scale) * ((discreteLaplace scale).map (v + ·)).mass x := by
@@ -44,6 +45,7 @@ theorem renyiMoment_addNoise_discreteLaplace_le (pos : 0 < scale) (hα : 1 < α)
       intCast_natCast, natCast_natAbs, intCast_sub]
     arith
 
+/-- The multivariate discrete Laplace mechanism is `Δ / scale`-DP. -/
 theorem laplaceMechanism_isPureDP {adj : Data → Data → Prop} {f : Data → List Int} {bound : Int}
     (pos : 0 < scale) (sensitivity : HasL1Sensitivity adj f bound) :
     IsPureDP adj (laplaceMechanism f scale) ((bound : R) / scale) := by

@@ -53,6 +53,7 @@ theorem prob_le_of_renyiMoment_le {P Q : Dist R A} {c : R} (hα : 1 < α)
   · exact renyiTerm_tangent hα (P.mass_nonneg a) (Q.mass_nonneg a) w
   · simp
 
+/-- The tight conversion, with a pure part `ξ` that is added to `ε`. -/
 theorem HasRenyiBound.isApproxDP_tight (h : HasRenyiBound adj M ξ ρ) (hα : 1 < α) (ε : R) :
     IsApproxDP adj M (ξ + ε) (conversionDelta ρ ε α) := by
   intro x y near S
@@ -71,6 +72,7 @@ theorem HasRenyiBound.isApproxDP_tight (h : HasRenyiBound adj M ξ ρ) (hα : 1 
   refine le_of_mul_le_mul_left (le_trans plane (le_of_eq ?_)) (mul_pos order (exp_pos _))
   arith [slope, intercept, shrink, ne_of_gt order]
 
+/-- The conversion of Canonne, Kamath and Steinke. Every order `α > 1` gives a valid `δ`. -/
 theorem IsZCDP.isApproxDP_tight (h : IsZCDP adj M ρ) (hα : 1 < α) (ε : R) :
     IsApproxDP adj M ε (conversionDelta ρ ε α) := by
   simpa only [zero_add] using h.hasRenyiBound.isApproxDP_tight hα ε
@@ -88,6 +90,7 @@ theorem conversionDelta_le (hα : 1 < α) : conversionDelta ρ ε α ≤ exp ((�
     _ ≤ exp ((α - 1) * (α * ρ - ε)) * α := by
       arith [mul_nonneg (exp_nonneg ((α - 1) * (α * ρ - ε))) excess]
 
+/-- The simple conversion, with a pure part `ξ` that is added to `ε`. -/
 theorem HasRenyiBound.isApproxDP (h : HasRenyiBound adj M ξ ρ) (hρ : 0 < ρ) (h₀ : 0 < δ)
     (h₁ : δ < 1) : IsApproxDP adj M (ξ + (ρ + 2 * sqrt (ρ * log (1 / δ)))) δ := by
   have radicand : 0 < ρ * log (1 / δ) :=
@@ -100,6 +103,7 @@ theorem HasRenyiBound.isApproxDP (h : HasRenyiBound adj M ξ ρ) (hρ : 0 < ρ) 
   refine (h.isApproxDP_tight hα _).mono (le_refl _) (le_trans (conversionDelta_le hα) ?_)
   exact (le_log_iff_exp_le h₀).1 (le_of_eq (by arith [square, ne_of_gt hρ]))
 
+/-- The conversion of Bun and Steinke. -/
 theorem IsZCDP.isApproxDP (h : IsZCDP adj M ρ) (hρ : 0 < ρ) (h₀ : 0 < δ) (h₁ : δ < 1) :
     IsApproxDP adj M (ρ + 2 * sqrt (ρ * log (1 / δ))) δ := by
   simpa only [zero_add] using h.hasRenyiBound.isApproxDP hρ h₀ h₁

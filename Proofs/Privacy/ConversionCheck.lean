@@ -20,6 +20,7 @@ def checkConversion (rho epsilon delta alpha : Rat) : Bool :=
 variable {R : Type} [RealField R] {Data A : Type} {adj : Data → Data → Prop}
   {M : Data → Dist R A} {rho epsilon delta alpha : Rat}
 
+/-- What an accepted check says about the real numbers. -/
 theorem checkConversion_sound (accepted : checkConversion rho epsilon delta alpha = true) :
     (1 : R) < ofRat alpha ∧
       conversionDelta (ofRat rho : R) (ofRat epsilon) (ofRat alpha) ≤ ofRat delta := by
@@ -41,12 +42,14 @@ theorem checkConversion_sound (accepted : checkConversion rho epsilon delta alph
   rw [conversionDelta_eq hα, div_le_iff order, mul_comm (ofRat delta), ← le_log_iff_exp_le product]
   arith [bound, second, mul_le_mul_of_nonneg_left first (show 0 ≤ ofRat alpha - 1 by arith [hα])]
 
+/-- An accepted check converts the zCDP part of a budget pair. -/
 theorem HasRenyiBound.isApproxDP_of_check {ξ : R} (h : HasRenyiBound adj M ξ (ofRat rho))
     (accepted : checkConversion rho epsilon delta alpha = true) :
     IsApproxDP adj M (ξ + ofRat epsilon) (ofRat delta) :=
   have ⟨hα, bound⟩ := checkConversion_sound (R := R) accepted
   (h.isApproxDP_tight hα _).mono (le_refl _) bound
 
+/-- If the check accepts, every `rho`-zCDP mechanism is `(epsilon, delta)`-DP. -/
 theorem IsZCDP.isApproxDP_of_check (h : IsZCDP adj M (ofRat rho))
     (accepted : checkConversion rho epsilon delta alpha = true) :
     IsApproxDP adj M (ofRat epsilon) (ofRat delta) := by

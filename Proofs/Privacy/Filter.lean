@@ -1,5 +1,5 @@
 import Proofs.Privacy.Analyst
-import Proofs.Privacy.Composition
+import Proofs.Privacy.Conversion
 
 /-!
 # The privacy filter
@@ -11,8 +11,7 @@ decision tree.
 ## Main results
 
 * `Analyst.run_isZCDP`, `Analyst.run_isPureDP`: a budget of one kind.
-* `Analyst.run_hasRenyiBound`: a budget pair. `Proofs/Privacy/Conversion.lean` turns this into
-  `(ε, δ)`-DP.
+* `Analyst.run_hasRenyiBound`, `Analyst.run_isApproxDP`: a budget pair.
 * `Analyst.run_isZCDP_of_sq`: what a pure budget costs in zCDP.
 
 ## References
@@ -83,15 +82,25 @@ theorem run_hasRenyiBound (priced : ∀ query, HasCost adj (answer query) (cost 
   simp only [Budget.deduct, ofRat_sub]
   exact (priced query).hasRenyiBound.mono (by arith) (by arith)
 
+/-- With the budget `(0, ρ)`, every analyst is `ρ`-zCDP. -/
 theorem run_isZCDP (priced : ∀ query, HasCost adj (answer query) (cost query))
     (analyst : Analyst R Query Answer Output) {ρ : Rat} (hρ : 0 ≤ ρ) :
     IsZCDP adj (analyst.run answer cost ⟨0, ρ⟩) (ofRat ρ) :=
   (ofRat_zero (R := R) ▸ run_hasRenyiBound priced analyst ⟨0, ρ⟩ Rat.le_refl hρ).isZCDP
 
+/-- With the budget `(ε, 0)`, every analyst is `ε`-DP. -/
 theorem run_isPureDP (priced : ∀ query, HasCost adj (answer query) (cost query))
     (analyst : Analyst R Query Answer Output) {ε : Rat} (hε : 0 ≤ ε) :
     IsPureDP adj (analyst.run answer cost ⟨ε, 0⟩) (ofRat ε) :=
   (ofRat_zero (R := R) ▸ run_hasRenyiBound priced analyst ⟨ε, 0⟩ hε Rat.le_refl).isPureDP
+
+/-- With a budget pair, the pure part adds to the conversion of the zCDP part. -/
+theorem run_isApproxDP (priced : ∀ query, HasCost adj (answer query) (cost query))
+    (analyst : Analyst R Query Answer Output) {ε ρ : Rat} (hε : 0 ≤ ε) (hρ : 0 ≤ ρ) {α : R}
+    (hα : 1 < α) (ε' : R) :
+    IsApproxDP adj (analyst.run answer cost ⟨ε, ρ⟩) (ofRat ε + ε')
+      (conversionDelta (ofRat ρ) ε' α) :=
+  (run_hasRenyiBound priced analyst ⟨ε, ρ⟩ hε hρ).isApproxDP_tight hα ε'
 
 /-- If each query of cost `(e, r)` is `(c * e² + r)`-zCDP, a run with budget `(ε, ρ)` is
 `(c * ε² + ρ)`-zCDP. Any pure query allows `c = 1 / 2`, and selection allows `c = 1 / 8`. -/

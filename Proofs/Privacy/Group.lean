@@ -18,6 +18,7 @@ namespace Epsilean
 variable {R : Type} [RealField R] {Data A : Type} {adj : Data → Data → Prop}
   {M : Data → Dist R A}
 
+/-- Pure DP degrades linearly with the number of steps. -/
 theorem IsPureDP.group {ε : R} (h : IsPureDP adj M ε) (hε : 0 ≤ ε) (k : Nat) :
     IsPureDP (Within adj k) M (k * ε) := by
   intro x z path S
@@ -85,6 +86,7 @@ private theorem renyiMoment_step {P Q T : Dist R A} {α ρ k : R} (hk : 0 < k) (
     _ = (α * (β - 1) + (β - α) * (k + β)) * ρ := by arith [hβ, ne_of_gt hk]
     _ = (α - 1) * α * ((k + 1) ^ 2 * ρ) := by rw [order]; arith
 
+/-- zCDP degrades quadratically with the number of steps. -/
 theorem IsZCDP.group {ρ : R} (h : IsZCDP adj M ρ) (hρ : 0 ≤ ρ) (k : Nat) :
     IsZCDP (Within adj k) M ((k : R) ^ 2 * ρ) := by
   intro x z path

@@ -25,6 +25,7 @@ theorem Dist.prob_le_of_expect_eexp {P : Dist R A} {S : A → Prop} {X : A → R
   next happens => exact eexp_zero (R := R) ▸ eexp_le_eexp.2 (nonneg a happens)
   next => exact ENNReal.zero_le
 
+/-- The moment generating function is at most that of a continuous Gaussian. -/
 theorem expect_discreteGaussian_le (pos : 0 < sigmaSq) (slope offset : R) :
     (discreteGaussian sigmaSq).expect (fun x => eexp (slope * x + offset)) ≤
       eexp (slope ^ 2 * sigmaSq / 2 + offset) := by
@@ -40,6 +41,7 @@ theorem expect_discreteGaussian_le (pos : 0 < sigmaSq) (slope offset : R) :
       rw [← ofReal_gaussianTotal pos, ← total, ofReal_exp, ← eexp_add]
       exact congrArg eexp (by arith)
 
+/-- The noise reaches `±t` with probability at most `2 exp (-t² / 2σ²)`. -/
 theorem discreteGaussian_tail (pos : 0 < sigmaSq) (ht : 0 ≤ t) :
     (discreteGaussian sigmaSq).prob (fun x => t ≤ |(x : R)|) ≤
       2 * exp (-t ^ 2 / (2 * sigmaSq)) := by
