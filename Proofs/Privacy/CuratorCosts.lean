@@ -1,0 +1,111 @@
+import Proofs.Mechanisms.ExponentialPrivacy
+import Proofs.Model.DeclaredSensitivity
+import Proofs.Privacy.Curator
+import Proofs.Privacy.Filter
+import Proofs.Privacy.Group
+
+/-!
+# Every cost is honest
+
+`Query.hasCost`: whenever the executable `Query.cost` gives a price, the query's answer is as
+private as that price says, for the whole group that the relation protects.
+-/
+
+namespace Epsilean.Model
+
+variable {R : Type} [RealField R] {relation : Relation} {opened cost : Budget}
+
+private theorem nonneg_of_ofRat (R : Type) [RealField R] {a : Rat} (h : (0 : R) ≤ ofRat a) :
+    0 ≤ a := ofRat_nonneg.1 h
+
+namespace Query
+
+theorem hasCost_gaussian {statistic : Statistic} {sigmaSq : Rat}
+    (h : (gaussian statistic sigmaSq).cost relation opened = some cost) :
+    HasCost (R := R) relation.Adj (gaussian statistic sigmaSq).answer cost := by
+  simp only [Query.cost, Charge.cost, charge, Option.ite_none_right_eq_some,
+    Option.map_eq_some_iff] at h
+  obtain ⟨suits, pos, sensitivity, declared, rfl⟩ := h
+  have real_pos : (0 : R) < ofRat sigmaSq := ofRat_pos.2 pos
+  have one := gaussianMechanism_isZCDP real_pos (Statistic.hasL2SensitivitySq suits declared)
+  refine .zcdp (nonneg_of_ofRat R ?_) ?_ <;> push_ofRat
+  · positivity
+  · exact (intCast_natCast (α := R) sensitivity ▸ one).group (by positivity) relation.group
+
+theorem hasCost_laplace {statistic : Statistic} {scale : Rat}
+    (h : (laplace statistic scale).cost relation opened = some cost) :
+    HasCost (R := R) relation.Adj (laplace statistic scale).answer cost := by
+  simp only [Query.cost, Charge.cost, charge, Query.suits, Option.ite_none_right_eq_some,
+    Option.map_eq_some_iff, Bool.and_eq_true, Bool.not_eq_true'] at h
+  obtain ⟨⟨suits, norm⟩, pos, sensitivity, declared, rfl⟩ := h
+  have real_pos : (0 : R) < ofRat scale := ofRat_pos.2 pos
+  have one := laplaceMechanism_isPureDP real_pos (Statistic.hasL1Sensitivity suits norm declared)
+  refine .pure (nonneg_of_ofRat R ?_) ?_ <;> push_ofRat
+  · positivity
+  · exact (intCast_natCast (α := R) sensitivity ▸ one).group (by positivity) relation.group
+
+/-- For one row, a selection is `ε`-DP, and `ε² / 8`-zCDP. -/
+theorem selection_isPureDP_isZCDP (neighbors : Neighbors) {score : NetScore} {epsilon : Rat}
+    (pos : 0 < epsilon) (size_pos : 0 < score.size) :
+    IsPureDP (R := R) (Adjacent neighbors .row) (selection score epsilon).answer (ofRat epsilon) ∧
+      IsZCDP (R := R) (Adjacent neighbors .row) (selection score epsilon).answer
+        (ofRat epsilon ^ 2 / 8) := by
+  have real_pos : (0 : R) < ofRat epsilon := ofRat_pos.2 pos
+  have real_size : (0 : R) < score.size := natCast_pos size_pos
+  have rate_nonneg : (0 : R) ≤ ofRat (epsilon / (2 * score.size)) := by push_ofRat; positivity
+  have calibrated : (2 * ofRat (epsilon / (2 * score.size)) * score.size : R) = ofRat epsilon := by
+    push_ofRat
+    arith [real_size]
+  have sensitivity (x y : Dataset) (adj : Adjacent neighbors .row x y) (table : List Nat)
+      (mem : table ∈ histograms (cellCount score.domain) score.size) :
+      |(score.value x table : R) - score.value y table| ≤ (score.size : R) := by
+    have bounds := score.value_le adj table
+    simp only [(mem_histograms.1 mem).2, ← natCast_le (R := R), natCast_add] at bounds
+    exact abs_le.2 (by arith [bounds])
+  show IsPureDP _ (fun _ => dite ..) _ ∧ IsZCDP _ (fun _ => dite ..) _
+  by_cases nonempty : histograms (cellCount score.domain) score.size ≠ []
+  · simp only [dif_pos nonempty, ← calibrated]
+    exact ⟨(exponentialMechanism_isPureDP rate_nonneg sensitivity).map _,
+      (exponentialMechanism_isZCDP rate_nonneg sensitivity).map _⟩
+  · simp only [dif_neg nonempty]
+    exact ⟨(IsPureDP.const _ _).mono (by positivity), (IsZCDP.const _ _).mono (by positivity)⟩
+
+/-- A selection is honestly priced, and is better than its pure price suggests. -/
+theorem hasCost_selection {score : NetScore} {epsilon : Rat}
+    (h : (selection score epsilon).cost relation opened = some cost) :
+    HasCost (R := R) relation.Adj (selection score epsilon).answer cost ∧
+      IsZCDP (R := R) relation.Adj (selection score epsilon).answer
+        (1 / 8 * ofRat cost.epsilon ^ 2 + ofRat cost.rho) := by
+  simp only [Query.cost, Charge.cost, charge, Option.ite_none_right_eq_some,
+    Option.some.injEq] at h
+  obtain ⟨-, ⟨pos, size_pos, -, unit⟩, rfl⟩ := h
+  have real_pos : (0 : R) < ofRat epsilon := ofRat_pos.2 pos
+  have ⟨pure, concentrated⟩ := selection_isPureDP_isZCDP (R := R) relation.neighbors pos size_pos
+  have group := concentrated.group (by positivity) relation.group
+  rw [Relation.Adj, unit]
+  split
+  · refine ⟨.zcdp (nonneg_of_ofRat R ?_) (group.mono ?_), group.mono ?_⟩ <;> push_ofRat
+    · positivity
+    · arith
+    · arith
+  · refine ⟨.pure (nonneg_of_ofRat R ?_) ?_, group.mono ?_⟩ <;> push_ofRat
+    · positivity
+    · exact pure.group (by positivity) relation.group
+    · arith
+
+/-- The answer to a query is as private as its cost says. -/
+theorem hasCost {query : Query} (h : query.cost relation opened = some cost) :
+    HasCost (R := R) relation.Adj query.answer cost :=
+  match query with
+  | gaussian .. => hasCost_gaussian h
+  | laplace .. => hasCost_laplace h
+  | selection .. => (hasCost_selection h).1
+
+/-- A receipt that records a query's charge records all that its cost depends on. -/
+theorem cost_charge {query : Query} (h : query.cost relation opened = some cost) :
+    query.charge.cost relation opened = some cost :=
+  (Option.ite_none_right_eq_some.1 h).2
+
+end Query
+
+end Epsilean.Model
