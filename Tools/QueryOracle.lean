@@ -1,0 +1,99 @@
+import Proofs.Model.Cost
+import Tools.Serve
+
+/-!
+# The model of statistics and costs, served to the tests
+
+A request names an `op`.
+
+* `values`: the exact value of each of some `statistics` on some `clients`.
+* `cost`: the cost of a `query` under a `relation`, for a budget that `opened` as given. The reply
+  has the query's `bound`, and a `cost` that is `null` if the query is refused.
+
+An object is given as Python holds it: its class is its `type`, and its fields keep their names. A
+rational is a pair of integers.
+-/
+
+open Lean Epsilean Epsilean.Model
+
+/-- Read a field of an object. -/
+def field {A : Type} [FromJson A] (json : Json) (name : String) : Except String A :=
+  json.getObjValAs? A name
+
+instance : FromJson Rat := ⟨fun json => (fun (a, b) => mkRat a b) <$> fromJson? json⟩
+
+instance : ToJson Rat := ⟨fun q => toJson (q.num, q.den)⟩
+
+deriving instance FromJson for Clipping, Budget
+deriving instance ToJson for Budget
+
+instance : FromJson Rule where
+  fromJson? json := do
+    match ← field json "type" with
+    | "Nearest" => return .nearest (← field json "centers")
+    | "ByPosition" => return .byPosition (← field json "n_clusters") (← field json "key")
+    | "WithinMargin" =>
+      return .withinMargin (← field json "projection") (← field json "centers")
+        (← field json "margin_squared")
+    | other => throw s!"unknown rule {other}"
+
+instance : FromJson BaseStatistic where
+  fromJson? json := do
+    let rule := field json "rule"
+    let clipping := field json "clipping"
+    match ← field json "type" with
+    | "ClusterSums" => return .overRows (.clusterSums (← rule) (← clipping))
+    | "ClusterCounts" => return .overRows (.clusterCounts (← rule))
+    | "ClusterSpreads" => return .overRows (.clusterSpreads (← rule) (← clipping))
+    | "SecondMoment" => return .overRows (.secondMoment (← clipping))
+    | "MarginalCounts" =>
+      return .overRows (.marginalCounts (← field json "domain") (← field json "marginals"))
+    | "LocalMeans" => return .overClients (.localMeans (← rule) (← clipping))
+    | "OccupiedClusters" => return .overClients (.occupiedClusters (← rule))
+    | "ClientSizes" => return .overClients (.clientSizes (← field json "edges"))
+    | "ClusterSummaries" =>
+      return .overClients (.clusterSummaries (← rule) (← clipping) (← field json "weight"))
+    | other => throw s!"unknown statistic {other}"
+
+/-- Read a field that holds one of some names. -/
+def choice {A : Type} (json : Json) (name : String) (options : List (String × A)) :
+    Except String A := do
+  (options.lookup (← field json name)).elim (throw s!"unknown {name}") pure
+
+instance : FromJson Statistic where
+  fromJson? json := do
+    if (← field json "type") != "PerClient" then return .plain (← fromJson? json)
+    let norm ← choice json "norm" [("l1", .l1), ("l2", .l2)]
+    return .perClient (← field json "statistic") ⟨← field json "bound", ← field json "scale", norm⟩
+
+instance : FromJson Relation where
+  fromJson? json :=
+    return ⟨← choice json "neighbors" [("add-remove", .addRemove), ("replace", .replace)],
+      ← choice json "unit" [("row", .row), ("client", .client)], ← field json "group"⟩
+
+instance : FromJson Query where
+  fromJson? json := do
+    if (← field json "type") == "Selection" then
+      let score : Json ← field json "statistic"
+      -- The class of counting queries has no bearing on the cost.
+      return .selection ⟨← field score "domain", [], ← field score "size"⟩ (← field json "epsilon")
+    let noise : Json ← field json "noise"
+    match ← field noise "type" with
+    | "Gaussian" => return .gaussian (← field json "statistic") (← field noise "sigma_squared")
+    | "Laplace" => return .laplace (← field json "statistic") (← field noise "scale")
+    | other => throw s!"unknown noise {other}"
+
+/-- Answer one request. -/
+def answer (request : Json) : Except String Json := do
+  match ← field request "op" with
+  | "values" =>
+    let statistics : List Statistic ← field request "statistics"
+    let clients ← field request "clients"
+    return toJson (statistics.map (Statistic.value · clients))
+  | "cost" =>
+    let query : Query ← field request "query"
+    let cost := query.cost (← field request "relation") (← field request "opened")
+    return Json.mkObj [("bound", toJson query.charge.bound), ("cost", toJson cost)]
+  | op => throw s!"unknown op {op}"
+
+def main : IO Unit := Tools.serve answer
