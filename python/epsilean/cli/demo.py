@@ -64,6 +64,7 @@ def demo(
         epsilon="1",
         columns="sex,income",
         method="net",
+        rows=500,
         ledger=budget,
     )
 
