@@ -39,7 +39,8 @@ theorem occupiedClusters_sensitivity (neighbors : Neighbors) (rule : Rule)
   refine Nat.mul_one neighbors.terms ▸
     ((occupiedClusters rule).hasTerms fun before row after => ?_).of_tally
   refine ⟨fun j => entry ((occupiedClusters rule).value (before ++ row :: after)) j
-    - entry ((occupiedClusters rule).value (before ++ after)) j, ?_, fun _ _ => by dsimp only; omega⟩
+    - entry ((occupiedClusters rule).value (before ++ after)) j, ?_,
+    fun _ _ => by dsimp only; omega⟩
   have counted := isTally_clusterCounts rule row 0
   refine counted.mono fun j (lt : j < rule.clusters) => ?_
   have binary := counted.binary j lt
