@@ -15,7 +15,7 @@ from epsilean.core.statistics import IntArray, MarginalCounts
 
 # The fit takes as many steps as this many visits to a cell pay for, within these bounds.
 _FIT_WORK = 300_000_000
-_MIN_STEPS, _MAX_STEPS = 200, 2_000
+_MIN_STEPS, _MAX_STEPS = 200, 1_000
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ def round_to_rows(
 ) -> IntArray:
     """Return a histogram of exactly `size` rows that is close to `size * shares`."""
     ideal = size * shares / shares.sum()
-    histogram = np.floor(ideal).astype(np.int64)
+    histogram: IntArray = np.floor(ideal).astype(np.int64)
     spare = size - int(histogram.sum())
     if not spare:
         return histogram
@@ -28,7 +28,7 @@ def round_to_rows(
     def cells_at(positions: FloatArray) -> IntArray:
         return np.minimum(np.searchsorted(ends, positions, "right"), len(ends) - 1)
 
-    placed = cells_at(np.arange(spare) + generator.random())
+    placed = cells_at(np.arange(spare, dtype=np.float64) + generator.random())
     excess = margins.of(histogram + np.bincount(placed, minlength=len(ends)) - ideal)
 
     # Those errors add up in the marginals of later columns, so spare rows move while that helps.

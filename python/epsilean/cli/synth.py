@@ -57,7 +57,7 @@ def synth(
     """
     from epsilean.cli.releasing import releasing
     from epsilean.release.plan import Terms
-    from epsilean.synthesis.job import Job
+    from epsilean.synthesis.job import HEAVY_REPAIRS, Job
 
     terms = Terms(
         epsilon=epsilon,
@@ -73,8 +73,11 @@ def synth(
     with releasing(job.plan, out, dry_run=dry_run):
         with progress("Reading") as report:
             reading = job.read(data, strict=True, progress=lambda done: report(done, None))
-        for message in reading.repairs.messages():
-            (warn if reading.repairs.heavy else say)(message)
+        say(f"Read {reading.repairs.rows:,} rows of the data (exact, so not for publishing).")
+        for line in reading.repairs.messages():
+            say(f"  {line}")
+        if reading.repairs.heavy:
+            warn(HEAVY_REPAIRS)
         for note in reading.forecast.notes:
             say(note)
         for warning in reading.forecast.warnings:

@@ -24,6 +24,8 @@ from epsilean.tables.text import quoted
 
 SchemaSource = str | os.PathLike[str] | Mapping[str, Any] | Schema
 
+HEAVY_REPAIRS = "Much of the data was repaired, which will distort the table. Check the schema."
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -146,7 +148,9 @@ def synthesize(
     )
     job = Job(terms, schema=schema, columns=columns, queries=queries, method=method, rows=rows)
     reading = job.read(data)
-    losses = reading.repairs.messages() if reading.repairs.heavy else []
-    for message in (*losses, *reading.forecast.warnings):
+    if reading.repairs.heavy:
+        details = "\n".join(reading.repairs.messages())
+        warnings.warn(f"{HEAVY_REPAIRS} Not for publishing:\n{details}", stacklevel=2)
+    for message in reading.forecast.warnings:
         warnings.warn(message, stacklevel=2)
     return job.release(reading)

@@ -8,12 +8,13 @@ import numpy as np
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from epsilean.algorithms.contingency import Margins
 from epsilean.core.gate import FloatArray
 from epsilean.core.statistics import MarginalCounts
 from epsilean.synthesis.methods import Outcome
+from epsilean.synthesis.query_file import Columns
 from epsilean.synthesis.workload import Workload
 from epsilean.tables.schema import Column, NumericColumn
 from epsilean.tables.text import printable
@@ -44,9 +45,12 @@ def draw_marginals(workload: Workload, outcome: Outcome, *, private: bool) -> Fi
         tables = Margins(found.statistic).split(found.measured.counts / found.measured.n_rows)
         noisy = dict(zip(found.statistic.marginals, tables, strict=True))
         error_bar = found.error_bar / found.measured.n_rows
-    single = [(column,) for column in range(len(schema.columns))]
+    single: list[Columns] = [(column,) for column in range(len(schema.columns))]
     joint = [columns for columns in noisy or workload.column_sets() if len(columns) > 1]
-    shown = [*single[: MAX_PANELS - min(len(joint), MAX_PANELS // 2)], *joint][:MAX_PANELS]
+    shown = single[: MAX_PANELS - min(len(joint), MAX_PANELS // 2)]
+    # Neighbours in the list share their first columns, so the picks are spread along it.
+    picks = min(len(joint), MAX_PANELS - len(shown))
+    shown += [joint[index * len(joint) // picks] for index in range(picks)]
     margins = Margins(MarginalCounts(schema.shape, tuple(shown)))
     released = margins.split(margins.of(outcome.histogram / size))
 
@@ -75,14 +79,13 @@ def _grid(count: int) -> tuple[Figure, list[Axes]]:
     """Lay the panels out in inches, which is much quicker than measuring their labels."""
     across = 2 if count == 4 else min(count, 3)
     down = ceil(count / across)
-    width, height = max(5.0 * across, 7), 2.7 * down + 0.7
+    width, height = 5.0 * across + 0.8, 2.7 * down + 0.5
     figure = Figure(figsize=(width, height))
     panels = []
     for index in range(count):
         row, column = divmod(index, across)
         left, bottom = (2.3 + 5.0 * column, 0.5 + 2.7 * (down - 1 - row))
-        left, span = (left, 2.5) if count > 1 else (2.3, 4.4)
-        panels.append(figure.add_axes((left / width, bottom / height, span / width, 1.95 / height)))
+        panels.append(figure.add_axes((left / width, bottom / height, 2.5 / width, 1.95 / height)))
         panels[-1].spines["right"].set_visible(False)
     return figure, panels
 
@@ -106,7 +109,7 @@ def _draw_bars(
     axes.set_yticks(places, labels)
     axes.invert_yaxis()
     axes.xaxis.set_major_locator(MaxNLocator(4))
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter(_percent)
 
 
 def _draw_histogram(
@@ -121,14 +124,14 @@ def _draw_histogram(
         middles = (edges[1:] + edges[:-1]) / 2
         axes.errorbar(middles, noisy[:n_bins], yerr=bar, fmt=".", color=_NOISY_COLOR, ms=2, lw=0.5)
     axes.set_ylabel("share of the rows")
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(_percent)
 
 
 def _draw_distribution_function(axes: Axes, column: NumericColumn, shares: FloatArray) -> None:
     edges = _edges(axes, column, shares)
     axes.plot(edges, [0, *np.cumsum(shares[: len(edges) - 1])], color=_BAR_COLOR, lw=2)
     axes.set_ylabel("share of the rows below")
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(_percent)
 
 
 def _edges(axes: Axes, column: NumericColumn, shares: FloatArray) -> FloatArray:
@@ -136,6 +139,10 @@ def _edges(axes: Axes, column: NumericColumn, shares: FloatArray) -> FloatArray:
     if column.missing:
         axes.set_xlabel(f"missing: {shares[-1]:.1%}", labelpad=2)
     return np.array([column.low, *column.cut_points, column.high + column.integer])
+
+
+def _percent(share: float, _position: float) -> str:
+    return f"{100 * share:.4g}%"
 
 
 def _cell_name(column: Column, code: int) -> str:

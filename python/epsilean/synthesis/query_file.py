@@ -1,7 +1,7 @@
 """The query file: marginals and conjunctions, as plain values. `docs/synthesis.md` describes it."""
 
 from collections.abc import Mapping, Sequence
-from math import inf
+from math import ceil, inf
 from numbers import Real
 from typing import Any
 
@@ -9,12 +9,11 @@ import numpy as np
 
 from epsilean.errors import InputError
 from epsilean.synthesis.limits import MAX_LISTED_QUERIES, MAX_MARGINALS
-from epsilean.tables.cells import cell_of
+from epsilean.tables.cells import CellReader, Notation, Status
 from epsilean.tables.entries import known_keys
 from epsilean.tables.header import Header
 from epsilean.tables.limits import MAX_MAGNITUDE
-from epsilean.tables.numerals import parse_number
-from epsilean.tables.schema import Column, NumericColumn, Schema
+from epsilean.tables.schema import NumericColumn, Schema
 from epsilean.tables.text import quoted, suggestion
 
 Columns = tuple[int, ...]
@@ -37,10 +36,11 @@ def parse_queries(
         raise InputError(
             f"The query file has no queries. Write {_MARGINALS_EXAMPLE}, or {_QUERY_EXAMPLE}."
         )
+    readers = [CellReader(column, Notation()) for column in schema.columns]
     conjunctions = []
     for number, query in enumerate(queries, 1):
         try:
-            conjunctions.append(_conjunction(query, schema, header))
+            conjunctions.append(_conjunction(query, readers, header))
         except InputError as error:
             raise InputError(f"Query {number} of the query file: {error}") from None
     return tuple(dict.fromkeys(_marginal(m, header) for m in marginals)), tuple(conjunctions)
@@ -66,42 +66,44 @@ def _marginal(names: object, header: Header) -> Columns:
     return tuple(sorted(set(header.locate(names))))
 
 
-def _conjunction(query: object, schema: Schema, header: Header) -> Conjunction:
+def _conjunction(query: object, readers: Sequence[CellReader], header: Header) -> Conjunction:
     if not (isinstance(query, Mapping) and query and all(isinstance(key, str) for key in query)):
         raise InputError(f"It has no conditions on columns. Write {_QUERY_EXAMPLE}.")
-    if "marginals" in query and "marginals" not in schema.names:
+    if "marginals" in query and "marginals" not in header.names:
         raise InputError("Move the line marginals = [...] above the first [[queries]].")
     conjunction = {}
     for position, allowed in zip(header.locate(list(query)), query.values(), strict=True):
-        column = schema.columns[position]
+        reader = readers[position]
         choices = allowed if isinstance(allowed, list | tuple) else [allowed]
         if not choices:
-            raise InputError(f"The list for {quoted(column.name)} is empty. Name a value.")
-        conjunction[position] = tuple(dict.fromkeys(_cells(column, one) for one in choices))
+            raise InputError(f"The list for {quoted(reader.column.name)} is empty. Name a value.")
+        conjunction[position] = tuple(dict.fromkeys(_cells(reader, one) for one in choices))
     return conjunction
 
 
-def _cells(column: Column, choice: object) -> range:
+def _cells(reader: CellReader, choice: object) -> range:
+    column = reader.column
     if isinstance(choice, Mapping):
         if not isinstance(column, NumericColumn):
             raise InputError(
                 f"{quoted(column.name)} has categories, so it takes no range. List its values."
             )
         return _range(column, choice)
-    cell = cell_of(column, choice) if isinstance(choice, str | Real) else None
-    if cell is None:
+    value, status = reader.read(choice)
+    if status == Status.MISSING:
+        return range(column.size - 1, column.size)
+    if status != Status.READ:
         hint = suggestion(choice, column.labels[:1000]) if isinstance(choice, str) else ""
         raise InputError(
             f"{quoted(choice)} is not a value of {quoted(column.name)}."
             + (hint or " Use one that the schema allows.")
         )
-    if isinstance(column, NumericColumn) and cell <= len(column.cut_points):
-        number = parse_number(choice) if isinstance(choice, str) else _number(choice, column)
-        if number is None or not column.low <= number <= column.high:
-            raise InputError(
-                f"{quoted(choice)} is outside the bounds of {quoted(column.name)}. "
-                f"Use a number from {column.low:.15g} to {column.high:.15g}."
-            )
+    if isinstance(column, NumericColumn) and not column.low <= value <= column.high:
+        raise InputError(
+            f"{quoted(choice)} is outside the bounds of {quoted(column.name)}. "
+            f"Use a number from {column.low:.15g} to {column.high:.15g}."
+        )
+    cell = int(column.cells_of(np.array([value]))[0])
     return range(cell, cell + 1)
 
 
@@ -127,8 +129,9 @@ def _cells_below(column: NumericColumn, edge: float) -> int:
         return 0
     if edge > column.high:
         return len(cuts) + 1
-    index = int(np.searchsorted(cuts, np.ceil(edge) if column.integer else edge))
-    if index < len(cuts) and cuts[index] == (np.ceil(edge) if column.integer else edge):
+    least = ceil(edge) if column.integer else edge
+    index = int(np.searchsorted(cuts, least))
+    if index < len(cuts) and cuts[index] == least:
         return index + 1
     before = cuts[index - 1] if index else column.low
     after = f"{cuts[index]:.15g}" if index < len(cuts) else "no upper end"
@@ -139,7 +142,8 @@ def _cells_below(column: NumericColumn, edge: float) -> int:
 
 
 def _number(value: Any, column: NumericColumn) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or not abs(value) <= MAX_MAGNITUDE:
+    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    if not (is_number and abs(value) <= MAX_MAGNITUDE):
         raise InputError(
             f"{quoted(column.name)} takes finite numbers such as 30, not {quoted(value)}."
         )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 import narwhals as nw
@@ -61,7 +62,7 @@ class Rows:
         table = pyarrow.table(arrays, names=self.schema.names)
         if library == "pyarrow":
             return table
-        return nw.from_arrow(table, backend=nw.Implementation.from_string(library)).to_native()
+        return nw.from_arrow(table, backend=import_module(library)).to_native()
 
 
 def _values(column: Column) -> Sequence[object]:

@@ -12,7 +12,7 @@ from epsilean.links import implements
 __all__ = ["sample_net"]
 
 
-@implements("netRun_isPureDP", "netRun_eq_netMech")
+@implements("netHistogram_isPureDP", "netHistogram_eq_netMech", "netRun_isPureDP")
 def sample_net(
     source: ByteSource, score: NetScore, histogram: IntArray, rate: Fraction
 ) -> IntArray:

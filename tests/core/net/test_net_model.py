@@ -1,0 +1,118 @@
+"""The scores and the counts, against brute force and against the Lean model."""
+
+from itertools import product
+
+import numpy as np
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from epsilean.core.net.counting import CORRIDORS
+from epsilean.core.net.histograms import histogram_at, net_size
+from epsilean.core.net.kernels import find_on_level, tally_levels
+from epsilean.core.net.listing import Walk
+from epsilean.core.statistics import NetScore
+from epsilean.synthesis.workload import read_workload
+from epsilean.tables.schema import load_schema
+
+from support.nets import all_histograms, brute_scores, matrix_of
+from support.oracle import lean_oracle
+
+histograms = st.lists(st.integers(0, 6), min_size=1, max_size=5)
+classes = st.sampled_from(["thresholds", "points"])
+
+
+@pytest.fixture(scope="module")
+def ask():
+    with lean_oracle("NetOracle") as oracle:
+        yield oracle
+
+
+def in_lean(histogram, shape=None):
+    shape = shape or (len(histogram),)
+    codes = np.unravel_index(np.repeat(np.arange(len(histogram)), histogram), shape)
+    return {"shape": list(shape), "rows": np.transpose(codes).tolist()}
+
+
+def walked(matrix, histogram, size):
+    """Return every candidate with its score, as the kernel meets them."""
+    walk, found = Walk.over(np.array(matrix), np.array(histogram), size), []
+    for rank in range(net_size(len(histogram), size)):
+        candidate, errors, steps = walk.start(0)
+        score = find_on_level(candidate, errors, steps, 62, 0, 0, rank)
+        found.append([candidate.tolist(), score])
+    return found
+
+
+@pytest.mark.parametrize(("cells", "size"), [(1, 4), (2, 1), (3, 5), (6, 3)])
+def test_ranks_list_the_net_in_lexicographic_order(cells, size):
+    listed = [tuple(histogram_at(cells, size, rank)) for rank in range(net_size(cells, size))]
+    assert listed == all_histograms(cells, size)
+
+
+@pytest.mark.theorem("netScore_sensitivity")
+@given(histograms, st.integers(1, 4), st.data())
+def test_the_kernel_scores_listed_queries_as_lean_does(ask, histogram, size, data):
+    row = st.lists(st.integers(0, 1), min_size=len(histogram), max_size=len(histogram))
+    matrix = data.draw(st.lists(row, min_size=1, max_size=4))
+    queries = {"listed": [np.flatnonzero(query).tolist() for query in matrix]}
+    request = {"op": "scores", "queries": queries, "size": size, **in_lean(histogram)}
+    assert walked(matrix, histogram, size) == ask(request)
+
+
+@pytest.mark.theorem("netScore_sensitivity")
+@pytest.mark.parametrize("width", [1, 2, 3])
+def test_marginal_queries_are_scored_as_lean_does(ask, width):
+    shape = (2, 3, 2)
+    schema = load_schema({f"c{i}": {"values": list("abc"[:n])} for i, n in enumerate(shape)})
+    workload = read_workload(f"marginals:{width}", schema)
+    histogram = np.random.default_rng(width).integers(0, 5, 12)
+    request = {"op": "scores", "queries": {"marginals": workload.marginals}, "size": 2}
+    assert walked(workload.matrix(), histogram, 2) == ask(request | in_lean(histogram, shape))
+
+
+@pytest.mark.theorem("netScore_sensitivity", "observation_2_4")
+def test_replacing_a_row_moves_a_score_by_at_most_its_bound_and_can_reach_it():
+    matrix, size = [[1, 0, 0], [0, 1, 0], [1, 1, 0]], 3
+    scores = {h: np.array([s for _, s in walked(matrix, h, size)]) for h in all_histograms(3, 4)}
+    neighbors = [(a, b) for a, b in product(scores, scores) if abs(np.subtract(a, b)).sum() == 2]
+    largest = max(abs(scores[a] - scores[b]).max() for a, b in neighbors)
+    assert largest == NetScore((3,), np.array(matrix), size).bound
+
+
+@given(classes, histograms, st.integers(1, 6), st.integers(0, 3), st.integers(1, 5), st.data())
+def test_a_stretch_tallies_its_levels(queries, histogram, size, shift, levels, data):
+    scores = np.array(list(brute_scores(queries, histogram, size).values()))
+    start = data.draw(st.integers(0, len(scores) - 1))
+    stretch = scores[start : data.draw(st.integers(start + 1, len(scores)))] >> shift
+    walk = Walk.over(matrix_of(queries, len(histogram)), np.array(histogram), size)
+    counts = np.zeros(levels, dtype=np.int64)
+    assert tally_levels(*walk.start(start), len(stretch), shift, counts) == stretch.min()
+    expected = np.bincount(np.minimum(stretch - stretch.min(), levels - 1), minlength=levels)
+    assert counts.tolist() == expected.tolist()
+
+
+def test_scores_that_could_overflow_are_not_computed():
+    with pytest.raises(ValueError, match="64 bits"):
+        Walk.over(np.eye(2, dtype=int), np.array([2**33, 1]), 2**30)
+
+
+@pytest.mark.theorem("thresholds_count_recurrence", "points_count_recurrence")
+@given(classes, histograms, st.integers(1, 5), st.integers(0, 40))
+@example("points", [0, 0, 0], 3, 0)
+@example("points", [1, 1, 1], 2, 1)
+@example("thresholds", [1] * 10, 3, 9)
+@example("thresholds", [5], 3, 0)
+def test_a_corridor_numbers_exactly_the_histograms_within_its_bound(queries, data, size, bound):
+    corridor = CORRIDORS[queries](data, size, bound)
+    members = [tuple(corridor.member(number)) for number in range(corridor.count())]
+    scores = brute_scores(queries, data, size)
+    assert sorted(members) == [candidate for candidate in scores if scores[candidate] <= bound]
+
+
+@pytest.mark.theorem("thresholds_count_recurrence", "points_count_recurrence")
+@given(classes, st.lists(st.integers(0, 9), min_size=1, max_size=30), st.integers(1, 40), st.data())
+def test_the_counts_are_those_of_the_lean_recurrence(ask, queries, histogram, size, data):
+    bound = data.draw(st.integers(0, sum(histogram) * size // 3))
+    request = {"op": f"{queries}_count", "size": size, "bound": bound, **in_lean(histogram)}
+    assert CORRIDORS[queries](histogram, size, bound).count() == ask(request)
