@@ -5,11 +5,16 @@ from collections.abc import Callable
 from functools import wraps
 from importlib import import_module
 
+import typer.core
 from typer import Exit, Typer
 
 from epsilean.cli import lean, ledger
 from epsilean.cli.terminal import complain
 from epsilean.errors import BudgetExceeded, InputError, VerificationError
+
+# Help is plain, which loads several times faster. Typer 0.20, the newest that Flower allows, would
+# still load rich and print "\[required]".
+typer.core.HAS_RICH = False
 
 _FAILURES: dict[type[BaseException], tuple[int, str]] = {
     VerificationError: (1, "Not verified: "),
@@ -42,7 +47,6 @@ def _group(summary: str, *commands: Callable[..., None]) -> Typer:
         help=summary,
         no_args_is_help=True,
         add_completion=False,
-        # Plain help is several times quicker to load.
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
