@@ -135,5 +135,5 @@ def pooled_kmeans(
     clients: Sequence[Rows], n_clusters: int, generator: np.random.Generator, *, n_starts: int = 10
 ) -> FloatArray:
     """Return the best k-means centres of all the rows, over several starts. NOT private."""
-    rows = np.concatenate(clients)
+    rows = np.concatenate(clients, dtype=np.result_type(clients[0], np.float32))
     return _kmeans(rows, n_clusters, n_init=n_starts, random_state=_seed(generator), copy_x=False)

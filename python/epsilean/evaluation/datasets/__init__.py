@@ -1,0 +1,1 @@
+"""The data sets of the FedDP-KMeans paper, split into clients and public server rows."""

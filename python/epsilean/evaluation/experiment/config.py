@@ -1,0 +1,134 @@
+"""Reads settings from a YAML file and from flags, and refuses those that cannot be honoured."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from epsilean.errors import InputError
+from epsilean.evaluation.experiment.settings import KEYS, Settings
+from epsilean.tables.text import printable, quoted, read_text, suggestion, trim
+
+_DEFAULTS = Settings()
+# What editors and word processors put in place of spaces and quotes. YAML knows none of them.
+_PLAIN = str.maketrans("\t\xa0“”„‘’", '  """\'\'')
+_REMEDY = "Write one setting on each line, all indented alike, such as: K: 10"
+_MAX_MIXTURE_ENTRIES = 10**9
+_MAX_SERVER_ROWS = 200_000
+
+
+def read_settings(path: Path | None, flags: Mapping[str, str]) -> tuple[Settings, list[str]]:
+    """Return the settings, where flags override the file, and warnings about idle ones."""
+    given = {} if path is None else _read_yaml(path)
+    given |= {name: (text, f"--{name}") for name, text in flags.items()}
+    nested, _ = given.pop("args_config", ("", ""))
+    values: dict[str, Any] = {name: KEYS[name].kind.read(*each) for name, each in given.items()}
+    settings = Settings(**values)
+    _refuse_unsound(settings)
+    _refuse_unworkable(settings)
+    idle = {name: why for name, why in _idle_keys(settings).items() if name in given}
+    if nested not in ("", "~", "null", "None"):
+        idle["args_config"] = "one config file cannot include another"
+    return settings, [f"{name} has no effect: {why}." for name, why in idle.items()]
+
+
+def _read_yaml(path: Path) -> dict[str, tuple[str, str]]:
+    """Return each key's text, and how to name its place. YAML's own typing takes 1e-6 for text."""
+    shown = printable(str(path))
+    text = read_text(path, "config file").translate(_PLAIN)
+    try:
+        documents = [node for node in yaml.compose_all(text, yaml.BaseLoader) if node.value]
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f" near line {mark.line + 1}" if mark else ""
+        raise InputError(f"{shown} is not valid YAML{place}. {_REMEDY}") from None
+    if not all(isinstance(document, yaml.MappingNode) for document in documents):
+        raise InputError(f"{shown} does not hold keys with values. {_REMEDY}")
+    found: dict[str, tuple[str, str]] = {}
+    for key, value in (pair for document in documents for pair in document.value):
+        place = f"{shown}, line {key.start_mark.line + 1}"
+        if not isinstance(key, yaml.ScalarNode) or not isinstance(value, yaml.ScalarNode):
+            raise InputError(f"{place}: a setting has one value, not a list or a group. {_REMEDY}")
+        name = trim(key.value)
+        if name not in KEYS and name != "args_config":
+            hint = suggestion(name, KEYS) or " `epsilean experiment --help` lists the keys."
+            raise InputError(f"{place}: there is no key {quoted(name)}.{hint}")
+        if name in found:
+            raise InputError(f"{place}: {name} is given twice. Keep one.")
+        found[name] = (value.value, f"{place}: {name}")
+    return found
+
+
+def _count_bounds(settings: Settings) -> list[str]:
+    """Return the keys, among the steps that run, that bound counts."""
+    names = []
+    if settings.runs_fed_dp_init:
+        lifting = "laplace" if settings.lifts_by_sums else "contributed_components"
+        names += ["weighting_clipping_bound", f"center_init_{lifting}_clipping_bound"]
+    if settings.lloyd_iterations:
+        lloyds = "laplace" if settings.send_sums_and_counts else "contributed_components"
+        names.append(f"fedlloyds_{lloyds}_clipping_bound")
+    return names
+
+
+def _refuse_unsound(settings: Settings) -> None:
+    if settings.cohort_fraction != 1:
+        raise InputError(
+            "cohort_fraction must be 1. A smaller one claims privacy amplification by sampling, "
+            "which needs clients drawn at random and in secret, and no theorem here covers it."
+        )
+    for name in _count_bounds(settings) if settings.datapoint_privacy else []:
+        if getattr(settings, name) < 1:
+            raise InputError(
+                f"{name} must be 1 with datapoint_privacy. A row changes a count by 1, so noise "
+                "for a smaller bound would not hide it."
+            )
+    means = settings.runs_fed_dp_init and not settings.lifts_by_sums
+    if means and settings.center_init_send_sums_and_counts:
+        raise InputError(
+            "center_init_send_sums_and_counts contradicts FederatedClusterInit, which sends means. "
+            "For sums and counts, set initialization_algorithm to FederatedClusterInitExact."
+        )
+
+
+def check_cohort(settings: Settings, n_clients: int) -> None:
+    """Refuse a cohort, other than the idle default, that would leave some clients out."""
+    size = settings.fedlloyds_cohort_size
+    if settings.lloyd_iterations and size != _DEFAULTS.fedlloyds_cohort_size and size < n_clients:
+        raise InputError(
+            f"fedlloyds_cohort_size is {size}, but all {n_clients} clients take part in every "
+            "round: no theorem here covers sampling them. Remove the setting."
+        )
+
+
+def _refuse_unworkable(settings: Settings) -> None:
+    mixture = settings.dataset == "GaussianMixtureUniform"
+    typical = settings.samples_per_mixture_server * (settings.K if mixture else 2)
+    server_rows = typical + settings.num_uniform_server
+    if not 1 <= server_rows <= _MAX_SERVER_ROWS:
+        raise InputError(
+            f"The server needs from 1 to {_MAX_SERVER_ROWS:,} rows, and would have "
+            f"{server_rows:,}. Change samples_per_mixture_server or num_uniform_server."
+        )
+    clients = settings.num_train_clients + settings.num_val_clients
+    entries = clients * settings.samples_per_client * settings.dim
+    if mixture and entries > _MAX_MIXTURE_ENTRIES:
+        raise InputError(
+            f"The mixture would hold {entries:,} numbers, and the limit is "
+            f"{_MAX_MIXTURE_ENTRIES:,}. Lower the number of clients, samples_per_client or dim."
+        )
+
+
+def _idle_keys(settings: Settings) -> dict[str, str]:
+    """Return the keys whose values this run overrules, and why."""
+    idle = {"fedlloyds_cohort_size": "every client takes part in every round"}
+    if settings.lifts_by_sums and not settings.center_init_send_sums_and_counts:
+        idle["center_init_send_sums_and_counts"] = "FederatedClusterInitExact always sends them"
+    if settings.dataset != "GaussianMixtureUniform":
+        names = ("num_train_clients", "num_val_clients", "samples_per_client", "dim", "variance")
+        idle |= dict.fromkeys(names, f"the {settings.dataset} data decide it")
+    if settings.datapoint_privacy:
+        loose = [name for name in _count_bounds(settings) if getattr(settings, name) > 1]
+        idle |= dict.fromkeys(loose, "a row changes a count by 1, and the noise is scaled to that")
+    return idle

@@ -1,0 +1,141 @@
+"""An experiment's results as JSON, as a table and as a plot of cost against ε."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict
+from fractions import Fraction
+from io import BytesIO
+from statistics import median
+
+import numpy as np
+
+from epsilean.core.accounting import round_up
+from epsilean.evaluation.datasets.population import Population, Score
+from epsilean.evaluation.experiment.running import Noise, Result
+from epsilean.evaluation.experiment.settings import Settings
+
+NOT_PRIVATE = "NOT PRIVATE: costs and accuracies are computed from the exact rows"
+TABLE_HEADER = ("method", "stage", "epsilon", "delta", "cost", "accuracy", "val cost", "val acc.")
+
+
+def _stated(epsilon: Fraction, digits: int) -> float:
+    return float(round_up(epsilon, digits))
+
+
+def _result_json(result: Result) -> dict[str, object]:
+    noise = result.noise and {
+        "epsilon": _stated(result.noise.epsilon, 7),
+        "delta": float(result.noise.delta),
+        "pure_epsilon": str(result.noise.budget.epsilon),
+        "rho": str(result.noise.budget.rho),
+    }
+    holds = noise if result.not_private_because is None else None
+    return {
+        "method": result.method,
+        "stage": result.stage,
+        "repeat": result.repeat,
+        "epsilon": holds["epsilon"] if holds else None,
+        "delta": holds["delta"] if holds else None,
+        "not_private_because": result.not_private_because,
+        "noise": noise,
+        "train": result.train and result.train._asdict(),
+        "validation": result.validation and result.validation._asdict(),
+    }
+
+
+def report_files(
+    settings: Settings, population: Population, results: Sequence[Result], *, plot: bool
+) -> dict[str, bytes]:
+    report = {
+        "format": "epsilean-experiment",
+        "version": 1,
+        "private": False,
+        "warning": NOT_PRIVATE,
+        "unit": settings.unit,
+        "neighbors": "add-remove",
+        "data": {
+            "clients": len(population.training),
+            "rows": sum(len(client.rows) for client in population.training),
+            "validation_rows": sum(len(client.rows) for client in population.validation),
+            "server_rows": len(population.server_rows),
+            "dimension": population.server_rows.shape[1],
+        },
+        "results": [_result_json(result) for result in results],
+        "settings": asdict(settings),
+    }
+    files = {
+        "results.json": (json.dumps(report, indent=2, default=float) + "\n").encode(),
+        "NOT-PRIVATE.txt": f"{NOT_PRIVATE}. Publish this folder only for public data.\n".encode(),
+    }
+    return {**files, "cost.png": _plot(settings, results)} if plot else files
+
+
+def _repeats_together(results: Sequence[Result]) -> list[list[Result]]:
+    groups: dict[tuple[str, str, Noise | None], list[Result]] = defaultdict(list)
+    for result in results:
+        groups[result.method, result.stage, result.noise].append(result)
+    return list(groups.values())
+
+
+def _medians(scores: Sequence[Score | None]) -> list[str]:
+    if not (known := [score for score in scores if score]):
+        return ["", ""]
+    cost, accuracy = map(median, zip(*known, strict=True))
+    return [f"{cost:.6g}", f"{accuracy:.4f}"]
+
+
+def table_rows(results: Sequence[Result]) -> list[list[str]]:
+    """Return a row of medians for each method, stage and budget."""
+    rows = []
+    for group in _repeats_together(results):
+        first = group[0]
+        privacy = ["not private", ""]
+        if first.noise is not None:
+            epsilon = f"{_stated(first.noise.epsilon, 4):g}"
+            if first.not_private_because:
+                epsilon = f"not private (noise for {epsilon})"
+            privacy = [epsilon, f"{float(first.noise.delta):g}"]
+        scores = _medians([r.train for r in group]) + _medians([r.validation for r in group])
+        rows.append([first.method, first.stage, *privacy, *scores])
+    return rows
+
+
+def _plot(settings: Settings, results: Sequence[Result]) -> bytes:
+    from matplotlib.figure import Figure
+    from matplotlib.ticker import NullFormatter
+
+    curves = defaultdict(list)
+    levels = {}
+    for group in _repeats_together([r for r in results if r.stage != "Initialization"]):
+        first, costs = group[0], [result.train.cost for result in group if result.train]
+        if first.noise is None:
+            levels[first.method] = median(costs)
+        else:
+            curves[first.method].append(
+                (float(first.noise.epsilon), *np.quantile(costs, [0, 0.5, 1]))
+            )
+
+    figure = Figure(figsize=(8, 5), layout="constrained")
+    axes = figure.subplots()
+    for (method, points), marker in zip(curves.items(), "os^v", strict=False):
+        epsilons, least, middle, most = zip(*sorted(points), strict=True)
+        axes.plot(epsilons, middle, marker=marker, label=method)
+        axes.fill_between(epsilons, least, most, alpha=0.2)
+        axes.set(xscale="log", xticks=epsilons, xticklabels=[f"{each:.3g}" for each in epsilons])
+    for method, cost in levels.items():
+        style = "--" if method == "Optimal" else ":"
+        axes.axhline(cost, color="black", linestyle=style, label=f"{method} (not private)")
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    lowest, highest = axes.dataLim.intervaly
+    if lowest > 0 and highest > 10 * lowest:
+        axes.set_yscale("log")
+    delta = float(settings.overall_target_delta)
+    axes.set_xlabel(f"Total ε for one {settings.unit}, at δ = {delta:g}")
+    axes.set_ylabel("Training cost: median and range of the runs")
+    axes.set_title(f"{settings.dataset}, k = {settings.K}")
+    figure.suptitle(NOT_PRIVATE, color="#b00020")
+    figure.legend(loc="outside lower center", ncols=3, frameon=False)
+    image = BytesIO()
+    figure.savefig(image, format="png", dpi=120)
+    return image.getvalue()

@@ -1,0 +1,186 @@
+"""Runs the paper's algorithm and its baselines through a curator, and scores them exactly."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import numpy as np
+
+from epsilean.algorithms.federated_paper import paper_kmeans
+from epsilean.core.accounting import Budget
+from epsilean.core.curator import Curator
+from epsilean.core.gate import FloatArray
+from epsilean.core.lattice import Lattice
+from epsilean.core.queries import Relation
+from epsilean.core.randomness import ByteSource
+from epsilean.engines.clients import ClientEngine
+from epsilean.errors import InputError
+from epsilean.evaluation import baselines
+from epsilean.evaluation.datasets.population import Population, Score, score
+from epsilean.evaluation.experiment.schedule import (
+    Scale,
+    build_schedule,
+    initialization_only,
+    missing_noise,
+    precision_for,
+    run_epsilon,
+)
+from epsilean.evaluation.experiment.settings import SERVER_INITIALIZATIONS, Settings
+
+_FROM_SERVER_ROWS = {
+    "ServerKMeans++": baselines.server_kmeans_plusplus,
+    "ServerLloyds": baselines.server_lloyds,
+    "SpherePacking": baselines.sphere_packing,
+}
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A method, with all its noise divided by `precision`."""
+
+    settings: Settings
+    precision: Fraction = Fraction(1)
+
+
+@dataclass(frozen=True)
+class Noise:
+    """A budget pair, and the ε at δ that noise drawn for it gives."""
+
+    budget: Budget
+    epsilon: Fraction
+    delta: Fraction
+
+
+@dataclass(frozen=True)
+class Result:
+    """One set of centres. They have the guarantee of `noise` unless there is a reason why not."""
+
+    method: str
+    stage: str
+    repeat: int
+    noise: Noise | None
+    not_private_because: str | None
+    train: Score | None
+    validation: Score | None
+
+
+def plan_trials(
+    settings: Settings, epsilons: Sequence[Fraction], *, with_baselines: bool
+) -> list[Trial]:
+    """List the runs: the configured one, at each total ε if any is given, and its baselines.
+
+    A baseline spends the whole of the same ε on FedDP-Lloyds, in at least one iteration.
+    """
+    own = run_epsilon(settings)
+    if not own and (epsilons or with_baselines):
+        reason = missing_noise(settings) or "it never asks the clients anything"
+        raise InputError(
+            f"--epsilons and --baselines compare runs at the same ε, and this run has none to "
+            f"compare: {reason}. Use a private initialization or private Lloyd iterations."
+        )
+    trials = [Trial(settings, precision_for(settings, each)) for each in epsilons]
+    trials = trials or [Trial(settings)]
+    if own and with_baselines:
+        lloyds = replace(
+            settings,
+            clustering_algorithm="FederatedLloyds",
+            fedlloyds_num_iterations=max(settings.lloyd_iterations, 1),
+            fedlloyds_privacy=True,
+        )
+        for name in SERVER_INITIALIZATIONS:
+            if name != settings.initialization_algorithm:
+                other = replace(lloyds, initialization_algorithm=name)
+                trials += [Trial(other, precision_for(other, each)) for each in epsilons or [own]]
+        k_fed = replace(settings, initialization_algorithm="KFed", clustering_algorithm="None")
+        trials.append(Trial(k_fed))
+    return trials
+
+
+def _starting_points(
+    settings: Settings, population: Population, generator: np.random.Generator
+) -> FloatArray:
+    """Return the server's rows for FedDP-Init, and a baseline's centres otherwise."""
+    server_rows = population.server_rows.astype(np.float64)
+    if settings.runs_fed_dp_init:
+        return server_rows
+    if settings.initialization_algorithm == "KFed":
+        clients = [client.rows for client in population.training]
+        return baselines.k_fed(clients, settings.K, generator, local_clusters=settings.K_client)
+    return _FROM_SERVER_ROWS[settings.initialization_algorithm](server_rows, settings.K, generator)
+
+
+def _lattice(settings: Settings, radius: float, points: FloatArray) -> Lattice:
+    """Return a ball, from public facts alone, with room for the rows and for noisy centres."""
+    reach = max(2 * radius, 1.01 * float(np.linalg.norm(points, axis=1).max()))
+    if settings.datapoint_privacy:
+        bounds = [settings.fedlloyds_clipping_bound] if settings.lloyd_iterations else []
+        if settings.runs_fed_dp_init:
+            bounds += [settings.outer_product_clipping_bound, settings.center_init_clipping_bound]
+        # A row's bound can be four times the ball's radius. A ball far too large would blur rows.
+        reach = float(np.clip(float(max(bounds, default=0)) / 4, reach, 32 * reach))
+    return Lattice.ball(np.zeros(points.shape[1]), reach)
+
+
+def fit_trial(
+    trial: Trial, population: Population, generator: np.random.Generator, source: ByteSource
+) -> tuple[FloatArray, FloatArray]:
+    """Return the initial centres and the final ones."""
+    settings = trial.settings
+    points = _starting_points(settings, population, generator)
+    if not settings.runs_fed_dp_init and not settings.lloyd_iterations:
+        return points, points
+    lattice = _lattice(settings, population.radius, points)
+    steps = float(lattice.steps[0])
+    clients = [lattice.encode(client.rows) for client in population.training]
+    schedule = build_schedule(settings, Scale(steps, trial.precision, max(map(len, clients))))
+    curator = Curator(ClientEngine(clients), schedule.budget, Relation(unit=settings.unit), source)
+    initial, final = paper_kmeans(curator, schedule, points * steps, settings.K, generator)
+    return initial / steps, final / steps
+
+
+def _privacy(
+    trial: Trial, population: Population, source: ByteSource
+) -> tuple[Noise | None, str | None]:
+    settings = trial.settings
+    epsilon = run_epsilon(settings, trial.precision)
+    if epsilon is None:
+        return None, missing_noise(settings)
+    budget = build_schedule(settings, Scale(precision=trial.precision)).budget
+    noise = Noise(budget, epsilon, settings.overall_target_delta if budget.rho else Fraction(0))
+    seeded = "the noise is seeded" if epsilon and not source.private else None
+    return noise, population.flaw or seeded
+
+
+def run_trials(
+    trials: Sequence[Trial],
+    population: Population,
+    source: ByteSource,
+    *,
+    repeats: int = 1,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> list[Result]:
+    """Run each trial `repeats` times, and then k-means on the pooled rows."""
+
+    def scores(centers: FloatArray) -> tuple[Score | None, Score | None]:
+        return score(population.training, centers), score(population.validation, centers)
+
+    results = []
+    for done, (index, repeat) in enumerate(np.ndindex(len(trials), repeats), start=1):
+        trial = trials[index]
+        settings = trial.settings
+        generator = np.random.default_rng([settings.seed, repeat])
+        initial, final = fit_trial(trial, population, generator, source)
+        stages = [("Clustering", trial, final)]
+        if settings.lloyd_iterations:
+            start = replace(trial, settings=initialization_only(settings))
+            stages.insert(0, ("Initialization", start, initial))
+        for stage, so_far, centers in stages:
+            privacy = _privacy(so_far, population, source)
+            method = settings.initialization_algorithm
+            results.append(Result(method, stage, repeat, *privacy, *scores(centers)))
+        progress(done, len(trials) * repeats + 1)
+
+    settings = trials[0].settings
+    clients = [client.rows for client in population.training]
+    best = baselines.pooled_kmeans(clients, settings.K, np.random.default_rng(settings.seed))
+    return [*results, Result("Optimal", "Optimal", 0, None, "it pools the rows", *scores(best))]
