@@ -34,7 +34,7 @@ class Region:
 
 @dataclass(frozen=True, eq=False)
 class Clustering:
-    """Centres, and the noisy number of rows from which each was last computed."""
+    """Centres, and the noisy size of each cluster when it was last counted."""
 
     centers: FloatArray
     sizes: FloatArray

@@ -1,13 +1,16 @@
-"""The one question that the split method asks about the rows."""
+"""What the split method asks about the rows: noisy Lloyd steps, and at the end the sizes."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from math import sqrt
 
-from epsilean.core.accounting import round_down
+import numpy as np
+
+from epsilean.algorithms.clustering import Clustering, Region
+from epsilean.core.accounting import gaussian_error_bar, round_down
 from epsilean.core.gate import FloatArray, Gate
-from epsilean.core.queries import Gaussian, Query, gaussian_query
+from epsilean.core.queries import Gaussian, Query, Relation, gaussian_query
 from epsilean.core.statistics import (
     Clipping,
     ClusterCounts,
@@ -18,7 +21,9 @@ from epsilean.core.statistics import (
 )
 
 # A radius need only be roughly right.
-SPREADS_SHARE = 0.08
+SPREADS_SHARE = 0.05
+# The sizes are counted once more at the end. This share adds 4% to the variance of the centres.
+SIZES_SHARE = Fraction(1, 25)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +77,21 @@ def measure_rows(gate: Gate) -> Measure:
         return Reading(sums / bound, counts, spreads / bound, *map(_unit_sigma, queries))
 
     return measure
+
+
+def count_rows(gate: Gate, region: Region, centers: FloatArray, rho: Fraction) -> Clustering:
+    """Return the centres with the noisy number of rows nearest to each."""
+    counts = ClusterCounts(Nearest(region.snap(centers)))
+    (sizes,) = gate.ask(gaussian_query(counts, rho, gate.relation))
+    return Clustering(centers, sizes)
+
+
+def counts_error_bar(rho: Fraction, relation: Relation) -> int:
+    """Return the 95% error bar of each count, when counting rows by cluster costs ρ."""
+    any_counts = ClusterCounts(Nearest(np.zeros((1, 1), np.int64)))
+    noise = gaussian_query(any_counts, rho, relation).noise
+    assert isinstance(noise, Gaussian)
+    return gaussian_error_bar(noise.sigma_squared)
 
 
 def _unit_sigma(query: Query) -> float:

@@ -51,7 +51,7 @@ def kmeans(
     """
     from epsilean.cli.releasing import releasing
     from epsilean.release.features import FeatureSpace
-    from epsilean.release.kmeans import largest_error_bar, read_request, release_kmeans
+    from epsilean.release.kmeans import read_request, release_kmeans, sizes_error_bar
     from epsilean.release.loading import load_rows
     from epsilean.release.plan import Terms, plan_release
     from epsilean.tables.schema import load_schema
@@ -87,8 +87,8 @@ def kmeans(
         if rows.repairs is not None:
             say_repairs(rows.repairs)
         if dry_run:
-            bar = largest_error_bar(plan, request)
-            say(f"Each cluster's size would have a 95% error bar of at most ± {bar:,}.")
+            bar = sizes_error_bar(plan, request)
+            say(f"Each cluster's size would have a 95% error bar of ± {bar:,}.")
             return
         with progress("Clustering") as advance:
             release = release_kmeans(plan, request, rows.engine)

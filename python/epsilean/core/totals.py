@@ -48,7 +48,7 @@ def block_totals(
 
     @cache
     def labels(rule: Rule) -> IntArray:
-        return assign(rule, points(), first_index)
+        return assign(rule, points(), first_index).astype(np.int32, copy=False)
 
     @cache
     def residuals(rule: Rule, clipping: Clipping) -> tuple[IntArray, IntArray]:
@@ -56,8 +56,7 @@ def block_totals(
 
         _require_width(points(), clipping.width)
         kept = labels(rule) >= 0 if isinstance(rule, WithinMargin) else slice(None)
-        kept_labels = labels(rule)[kept].astype(np.int32, copy=False)
-        return residual_totals(clipping, _as_points(points()[kept]), kept_labels)
+        return residual_totals(clipping, _as_points(points()[kept]), labels(rule)[kept])
 
     def total(statistic: RowStatistic) -> IntArray:
         if isinstance(statistic, MarginalCounts):
@@ -65,7 +64,9 @@ def block_totals(
         if isinstance(statistic, SecondMoment):
             return _second_moment(statistic.clipping, points())
         if isinstance(statistic, ClusterCounts):
-            return np.bincount(labels(statistic.rule) + 1, minlength=statistic.shape[0] + 1)[1:]
+            from epsilean.core.kernels.nearest import count_labels
+
+            return count_labels(labels(statistic.rule), statistic.rule.n_clusters)
         sums, spreads = residuals(statistic.rule, statistic.clipping)
         return sums if isinstance(statistic, ClusterSums) else spreads
 

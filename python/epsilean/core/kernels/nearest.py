@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from epsilean.core.kernels import lanes
 from epsilean.core.kernels.compiling import inlined, kernel
 from epsilean.core.kernels.lanes import LANES
-from epsilean.core.kernels.tiles import copy_tile, new_tile, round_up, tile_rows
+from epsilean.core.kernels.tiles import aligned_zeros, copy_tile, new_tile, round_up, tile_rows
 from epsilean.core.statistics import Nearest
 
 Array = NDArray[Any]
@@ -27,6 +27,16 @@ def nearest_labels(rule: Nearest, points: Array) -> NDArray[np.int32]:
     return labels[: len(points)]
 
 
+@kernel
+def count_labels(labels: Array, n_clusters: int) -> Array:
+    """Count each cluster's rows. A negative label is a skipped row."""
+    counts = np.zeros(n_clusters, np.int64)
+    for label in labels:
+        if 0 <= label < n_clusters:
+            counts[label] += 1
+    return counts
+
+
 @lru_cache(maxsize=2)
 def _packed(rule: Nearest) -> tuple[Array, Array]:
     """Lay the centres out as (group of 16, pair of features, centre, 2), padded with zeros."""
@@ -35,8 +45,9 @@ def _packed(rule: Nearest) -> tuple[Array, Array]:
     padded[:count, :width] = rule.centers
     squares = np.full(len(padded), _NEVER, np.int32)
     squares[:count] = (rule.centers**2).sum(axis=1)
-    pairs = padded.reshape(len(padded) // LANES, LANES, -1, 2).transpose(0, 2, 1, 3)
-    return pairs.ravel(), squares
+    pairs = aligned_zeros((padded.size,), np.int16)
+    pairs[:] = padded.reshape(len(padded) // LANES, LANES, -1, 2).transpose(0, 2, 1, 3).ravel()
+    return pairs, squares
 
 
 @kernel

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from epsilean.core.kernels import lanes
 from epsilean.core.kernels.compiling import kernel
 from epsilean.core.kernels.lanes import LANES
-from epsilean.core.kernels.tiles import copy_tile, new_tile, round_up, tile_rows
+from epsilean.core.kernels.tiles import aligned_zeros, copy_tile, new_tile, round_up, tile_rows
 from epsilean.core.statistics import LATTICE_RADIUS, ROW_PRECISION, Clipping, IntArray
 
 Array = NDArray[Any]
@@ -29,7 +29,7 @@ def residual_totals(clipping: Clipping, points: Array, labels: Array) -> tuple[I
     origins, width = _padded_origins(clipping), clipping.width
     sums, spreads = np.zeros((len(origins), width), np.int64), np.zeros(len(origins), np.int64)
     for start in range(0, len(points), _ROWS_PER_CALL):
-        rows, partial = slice(start, start + _ROWS_PER_CALL), np.zeros(origins.shape, np.int32)
+        rows, partial = slice(start, start + _ROWS_PER_CALL), aligned_zeros(origins.shape, np.int32)
         radii, bound = clipping.radii, clipping.bound
         if not _accumulate(points[rows], labels[rows], origins, radii, bound, partial, spreads):
             raise ValueError("A row is outside the lattice's ball.")
@@ -39,7 +39,7 @@ def residual_totals(clipping: Clipping, points: Array, labels: Array) -> tuple[I
 
 @lru_cache(maxsize=2)
 def _padded_origins(clipping: Clipping) -> Array:
-    padded = np.zeros((len(clipping.origins), round_up(clipping.width, LANES)), np.int32)
+    padded = aligned_zeros((len(clipping.origins), round_up(clipping.width, LANES)), np.int32)
     padded[:, : clipping.width] = clipping.origins
     return padded
 

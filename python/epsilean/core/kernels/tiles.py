@@ -4,28 +4,38 @@ A tile has room after its last row. So a vector may run past the end of any row,
 width, and the kernel ignores the lanes that did.
 """
 
+from math import prod
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from epsilean.core.kernels.compiling import inlined
 from epsilean.core.kernels.lanes import LANES
 
 Array = NDArray[Any]
 
+_CACHE_LINE = 64
 _TILE_CELLS = 4096
-MAX_TILE_ROWS = 256
+_MAX_TILE_ROWS = 256
 
 
 def round_up(count: int, multiple: int) -> int:
     return -(-count // multiple) * multiple
 
 
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """Start on a cache line. A vector that straddles two is slow to store and load again."""
+    size = prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return memory[start : start + size].view(dtype).reshape(shape)
+
+
 @inlined
 def tile_rows(width: int) -> int:
     """Return a multiple of four."""
-    return max(4, min(MAX_TILE_ROWS, _TILE_CELLS // width) // 4 * 4)
+    return max(4, min(_MAX_TILE_ROWS, _TILE_CELLS // width) // 4 * 4)
 
 
 @inlined
