@@ -112,7 +112,7 @@ def _refuse_unworkable(settings: Settings) -> None:
             f"{server_rows:,}. Change samples_per_mixture_server or num_uniform_server."
         )
     clients = settings.num_train_clients + settings.num_val_clients
-    entries = clients * settings.samples_per_client * settings.dim
+    entries = (clients * settings.samples_per_client + server_rows) * settings.dim
     if mixture and entries > _MAX_MIXTURE_ENTRIES:
         raise InputError(
             f"The mixture would hold {entries:,} numbers, and the limit is "
