@@ -60,12 +60,6 @@ def HasRealBound (entry : Entry) (unit : PrivacyUnit) : Prop :=
     (unit = .row → entry.kind ∈ [.clusterCounts, .occupiedClusters] → entry.bound = 1)
 deriving Decidable
 
-/-- A selection's `ε` is at least what its rate gives. -/
-def rateFits (entry : Entry) : Bool :=
-  match entry.noise with
-  | .exponential epsilon => 2 * entry.bound * entry.rate ≤ epsilon
-  | _ => true
-
 end Entry
 
 namespace Receipt
@@ -95,6 +89,23 @@ def accounted : Rat := (receipt.entries.map (·.cost)).sum + receipt.unspent
 def pays (charge : Charge) (cost : Rat) : Bool :=
   (charge.cost receipt.relation receipt.curator.budget).any ((receipt.amount cost).Affords ·)
 
+/-- A shortcut for `pays` on Gaussian noise, in integers, which the kernel runs much faster. -/
+def paysGaussian (entry : Entry) : Bool :=
+  let ⟨neighbors, unit, group⟩ := receipt.relation
+  match entry.noise, l2SensitivitySq entry.kind entry.bound neighbors unit with
+  | .gaussian sigmaSq, some sensitivity =>
+    receipt.pureEpsilon.isNone && 0 < sigmaSq.num &&
+      (group ^ 2 * sensitivity * sigmaSq.den * entry.cost.den : Nat)
+        ≤ 2 * sigmaSq.num * entry.cost.num
+  | _, _ => false
+
+/-- A selection's stated `ε` is at least what its rate gives, and is paid for as well. -/
+def paysSelection (entry : Entry) : Bool :=
+  match entry.noise with
+  | .exponential epsilon => 2 * entry.bound * entry.rate ≤ epsilon &&
+    receipt.pays ⟨entry.kind, entry.bound, entry.noise⟩ entry.cost
+  | _ => true
+
 /-- A pure `ε` implies the stated `ρ`. Or else `ρ` implies the stated `(ε, δ)`. -/
 def converts : Bool :=
   receipt.epsilonDelta.all fun (epsilon, delta) =>
@@ -107,18 +118,17 @@ def require (condition : Prop) [Decidable condition] (fault : String) : List Str
 
 /-- What is wrong with one query. -/
 def entryFaults (entry : Entry) : List String :=
-  let stated : Charge := ⟨entry.kind, entry.bound, entry.noise⟩
   require (entry.HasRealBound receipt.relation.unit) "no statistic of its kind has that bound"
-  ++ require (stated.cost receipt.relation receipt.curator.budget).isSome
-    "no theorem covers that noise on that kind of query, for that unit"
   ++ require (receipt.curator.selectionOnly → entry.kind = .netSelection)
     "it is not a selection, so the stated rho is too low: epsilon^2/8 holds for selections alone"
   ++ require (entry.kind = .netSelection → receipt.relation.neighbors = .replace)
     "the Net mechanism makes the number of rows public, so its neighbors must be replace"
-  ++ require entry.rateFits
-    "its rate or its bound is too large for its epsilon, so there was too little noise"
-  ++ require (receipt.pays stated entry.cost ∧ receipt.pays entry.drawn entry.cost)
-    "its recorded cost does not pay for it: the noise is too small or the bound too large"
+  ++ require (receipt.paysSelection entry)
+    "its epsilon must be at least 2 * bound * rate, and be covered by its recorded cost"
+  ++ require (receipt.paysGaussian entry || receipt.pays entry.drawn entry.cost)
+    (if (entry.drawn.cost receipt.relation receipt.curator.budget).isSome then
+      "its recorded cost does not pay for it: the noise is too small or the bound too large"
+    else "no theorem covers that noise on that kind of query, for that unit")
 
 /-- Every reason why the receipt does not support its guarantee. -/
 def faults : List String :=
@@ -128,10 +138,10 @@ def faults : List String :=
   ++ receipt.entries.zipIdx.flatMap (fun (entry, index) =>
     (receipt.entryFaults entry).map (s!"query {index + 1}: " ++ ·))
   ++ require (0 ≤ receipt.unspent) "unspent is negative: the queries cost more than the budget"
-  ++ require (receipt.accounted ≤ receipt.total)
-    "the costs and unspent exceed the budget: rho or epsilon is too low, or a query was added"
-  ++ require (receipt.total ≤ receipt.accounted)
-    "the costs and unspent fall short of the budget: a query is missing, or the budget was raised"
+  ++ require (receipt.accounted = receipt.total)
+    (if receipt.accounted < receipt.total then
+      "the costs and unspent fall short of the budget: a query was deleted, or the budget raised"
+    else "the costs and unspent exceed the budget: rho or epsilon is too low, or a query was added")
   ++ require receipt.converts
     (if receipt.pureEpsilon.isSome then "the stated rho is not what the pure epsilon implies"
       else "the stated epsilon or delta is too low: rho does not imply them")

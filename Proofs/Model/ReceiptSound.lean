@@ -123,6 +123,33 @@ theorem guarantee_of_converts (nonneg : 0 ≤ receipt.total) (converts : receipt
 
 /-! ## Each query -/
 
+private theorem div_le_of_cross_mul {n : Nat} {noise cost : Rat} (pos : 0 < noise)
+    (cross : (n * noise.den * cost.den : Nat) ≤ 2 * noise.num * cost.num) :
+    n / (2 * noise) ≤ cost := by
+  have num (q : Rat) : (q.num : Rat) = q * q.den := by
+    conv => rhs; lhs; rw [← Rat.mkRat_self q, Rat.mkRat_eq_div]
+    exact (Rat.div_mul_cancel (by simp [q.den_nz])).symm
+  have dens : (0 : Rat) < noise.den * cost.den :=
+    Rat.mul_pos (Rat.natCast_pos.2 noise.den_pos) (Rat.natCast_pos.2 cost.den_pos)
+  have cast := Rat.intCast_le_intCast.2 cross
+  simp only [Rat.intCast_natCast, Rat.natCast_mul, Rat.intCast_mul, num] at cast
+  rw [← Rat.not_lt, Rat.lt_div_iff (by arith [pos])]
+  exact fun less => by arith [Rat.mul_lt_mul_of_pos_right less dens, cast]
+
+theorem pays_of_paysGaussian (quick : receipt.paysGaussian entry = true) :
+    receipt.pays entry.drawn entry.cost = true := by
+  simp only [paysGaussian] at quick
+  split at quick
+  next sigmaSq sensitivity noise covered =>
+    simp only [Bool.and_eq_true, decide_eq_true_eq, Option.isNone_iff_eq_none] at quick
+    obtain ⟨⟨inRho, num_pos⟩, cross⟩ := quick
+    have pos : 0 < sigmaSq := by simpa [Rat.lt_iff] using num_pos
+    have enough := div_le_of_cross_mul pos cross
+    rw [Rat.natCast_mul, Rat.natCast_pow, Rat.div_def, Rat.mul_assoc, ← Rat.div_def] at enough
+    simp [pays, Entry.drawn, Charge.cost, amount, Budget.Affords, noise, covered, pos, inRho,
+      enough]
+  next => contradiction
+
 private theorem private_of_affords {adj : Dataset → Dataset → Prop} {M : Dataset → Dist R Output}
     {price : Budget} {cost : Rat} (honest : HasCost adj M price)
     (affords : (receipt.amount cost).Affords price) :
@@ -142,9 +169,12 @@ theorem entry_sound (faultless : receipt.entryFaults entry = []) :
         if receipt.pureEpsilon.isSome then
           IsPureDP (R := R) receipt.relation.Adj query.answer (ofRat entry.cost)
         else IsZCDP (R := R) receipt.relation.Adj query.answer (ofRat entry.cost) := by
-  simp only [entryFaults, List.append_eq_nil_iff, require_eq_nil, and_assoc, pays,
-    Option.any_eq_true, decide_eq_true_eq] at faultless
-  obtain ⟨real, -, selects, -, -, -, price, priced, affords⟩ := faultless
+  simp only [entryFaults, List.append_eq_nil_iff, require_eq_nil, and_assoc,
+    Bool.or_eq_true] at faultless
+  obtain ⟨real, selects, -, -, paid⟩ := faultless
+  have paid := paid.elim pays_of_paysGaussian id
+  simp only [pays, Option.any_eq_true, decide_eq_true_eq] at paid
+  obtain ⟨price, priced, affords⟩ := paid
   refine ⟨Entry.exists_records real priced, fun query ⟨charge, suits⟩ => ?_⟩
   have cost : query.cost receipt.relation receipt.curator.budget = some price := by
     rw [Query.cost, if_pos suits, charge, priced]
@@ -158,9 +188,9 @@ theorem entry_sound (faultless : receipt.entryFaults entry = []) :
 theorem sound (accepted : receipt.check = true) : receipt.IsSound R := by
   simp only [check, faults, List.isEmpty_iff, List.append_eq_nil_iff, require_eq_nil, and_assoc,
     List.flatMap_eq_nil_iff, List.map_eq_nil_iff] at accepted
-  obtain ⟨unseeded, positive, -, each, unspent, atMost, atLeast, converts⟩ := accepted
+  obtain ⟨unseeded, positive, -, each, unspent, balanced, converts⟩ := accepted
   refine ⟨fun _ => guarantee_of_converts (Rat.le_of_lt positive) converts, fun entry mem => ?_,
-    Rat.le_antisymm atMost atLeast, unspent, unseeded⟩
+    balanced, unspent, unseeded⟩
   obtain ⟨index, place⟩ := List.mem_iff_getElem?.1 mem
   exact entry_sound (each (entry, index) (List.mem_zipIdx_iff_getElem?.2 place))
 

@@ -10,7 +10,7 @@ from epsilean.cli.terminal import say, warn
 from epsilean.errors import VerificationError
 
 if TYPE_CHECKING:
-    from epsilean.core.ledger import Ledger
+    from epsilean.core.ledger import Entry, Ledger
     from epsilean.lean.receipts import ParsedReceipt
 
 
@@ -35,9 +35,11 @@ def verify(
     from epsilean.core.ledger import Ledger
     from epsilean.lean import certificate
     from epsilean.lean.receipts import read_receipt
+    from epsilean.lean.reconciliation import reconcile
 
     parsed = [read_receipt(path) for path in receipts]
     opened = None if ledger is None else Ledger(ledger)
+    unmatched = {} if opened is None else reconcile(parsed, opened)
     prepare_lean(certificate.MODULE)
     refusals = []
     for receipt in parsed:
@@ -48,7 +50,7 @@ def verify(
     if refusals:
         raise VerificationError("\n".join(refusals))
     if opened is not None:
-        _reconcile(parsed, opened)
+        _report(opened, unmatched)
     say(
         f"To recheck without Python, in {certificate.built_project()} run: "
         "lake env lean CERTIFICATE\n"
@@ -69,11 +71,9 @@ def _certify(receipt: "ParsedReceipt") -> None:
     say(f"  Certificate: {printable(str(saved.resolve()))}")
 
 
-def _reconcile(receipts: list["ParsedReceipt"], ledger: "Ledger") -> None:
-    from epsilean.lean.reconciliation import reconcile
+def _report(ledger: "Ledger", unmatched: dict[int, "Entry"]) -> None:
     from epsilean.release.wording import describe_guarantee, number
 
-    unmatched = reconcile(receipts, ledger)
     total = describe_guarantee(ledger.guarantee)
     say(f"The ledger paid for each receipt. All its releases together: {total}.")
     for position, entry in unmatched.items():

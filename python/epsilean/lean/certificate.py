@@ -49,7 +49,7 @@ Compare the numbers below with the receipt's. Then, in epsilean's built Lean pro
 open Epsilean Epsilean.Model
 
 /-- `mkRat a b` is `a / b`. An entry is a kind, a bound, the noise, a selection's rate, a cost. -/
-def receipt : Receipt where
+{declaration} receipt : Receipt where
   isPrivate := {private}
   relation := ⟨.{neighbors}, .{unit}, {group}⟩
   rho := {rho}
@@ -90,7 +90,7 @@ def _order(guarantee: Guarantee) -> Fraction:
     return best_order(max(guarantee.rho, _SMALLEST_HINT), max(guarantee.delta, _SMALLEST_HINT))
 
 
-def _statement(receipt: ParsedReceipt) -> str:
+def _statement(receipt: ParsedReceipt, declaration: str) -> str:
     guarantee, relation = receipt.guarantee, receipt.guarantee.relation
     epsilon_delta = "none"
     if guarantee.epsilon is not None and guarantee.delta is not None:
@@ -98,6 +98,7 @@ def _statement(receipt: ParsedReceipt) -> str:
     return _STATEMENT.format(
         module=MODULE,
         digest=receipt.digest,
+        declaration=declaration,
         private="true" if receipt.private else "false",
         neighbors=_NAMES[relation.neighbors],
         unit=_NAMES[relation.unit],
@@ -111,7 +112,8 @@ def _statement(receipt: ParsedReceipt) -> str:
 
 
 def render(receipt: ParsedReceipt) -> str:
-    return _statement(receipt) + _PROOF
+    # The kernel needs no compiled code, and compiling a long receipt is slow.
+    return _statement(receipt, "noncomputable def") + _PROOF
 
 
 @cache
@@ -141,7 +143,8 @@ def kernel_faults(receipt: ParsedReceipt) -> list[str]:
         axioms = {axiom.strip() for axiom in printed[1].split(",")}
         return [f"its proof uses the axiom {axiom}" for axiom in sorted(axioms - ALLOWED_AXIOMS)]
     # The kernel's own refusal names no cause, so the same checker is asked for one.
-    causes = re.findall("^fault: (.*)", _run(_statement(receipt) + _DIAGNOSIS).stdout, re.MULTILINE)
+    diagnosis = _run(_statement(receipt, "def") + _DIAGNOSIS)
+    causes = re.findall("^fault: (.*)", diagnosis.stdout, re.MULTILINE)
     return causes or [f"Lean did not accept the certificate:\n{result.stdout[:2000]}"]
 
 
