@@ -1,3 +1,4 @@
+import Proofs.Mechanisms.Net.Sampling
 import Proofs.Samplers.Gaussian
 import Proofs.Samplers.Selection
 
@@ -5,9 +6,9 @@ namespace Epsilean.Claims
 
 /-! ## Samplers
 
-The programs are in `Proofs/Samplers/Programs.lean`. `Sampler.mass R p a` is the limit, as `n`
-grows, of the chance that `p.run` returns `a` on `n` independent uniform bytes. `p.HasLaw P` says
-that these are the masses of `P`, so that `p` also finishes with probability one.
+The programs are in `Proofs/Samplers/Programs.lean` and `NetPrograms.lean`. `Sampler.mass R p a` is
+the limit, as `n` grows, of the chance that `p.run` returns `a` on `n` independent uniform bytes.
+`p.HasLaw P` says that these are the masses of `P`, so that `p` also finishes with probability one.
 -/
 
 /-- `uniform bound` returns each number below `bound` with probability `1 / bound`. -/
@@ -54,5 +55,24 @@ theorem selection_law {R : Type} [RealField R] (rate : Rat) (nonneg : 0 ≤ rate
       (exponentialMechanism (Sampler.repeated count multiplicity) nonempty (ofRat rate : R)
         (fun (score : Nat → Int) i => (score i : R)) score) :=
   Sampler.hasLaw_select score nonneg nonempty
+
+/-- The sampler that lists the net has exactly the Net mechanism's law, however it groups the
+histograms, provided that none scores less than the floor of its group. -/
+theorem netListing_law {R : Type} [RealField R] (queries : List CellQuery) {cells size : Nat}
+    (hcells : 0 < cells) (hsize : 0 < size) (ε : Rat) (hε : 0 < ε) (data : List Nat) (count : Nat)
+    (group : List Nat → Nat) (floor : Nat → Nat)
+    (grouped : ∀ candidate ∈ histograms cells size,
+      group candidate < count ∧ floor (group candidate) ≤ netScore queries data candidate) :
+    (Sampler.selectByListing (ε / (2 * size)) (histograms cells size) (netScore queries data)
+      count group floor).HasLaw (netHistogram queries hcells size (ofRat ε : R) data) :=
+  Sampler.hasLaw_netListing hcells hsize hε grouped
+
+/-- So has the sampler that counts the net, wherever its last knot is. It finishes with probability
+one, though each rejected draw changes its envelope. -/
+theorem netCounting_law {R : Type} [RealField R] (queries : List CellQuery) {cells size : Nat}
+    (hcells : 0 < cells) (hsize : 0 < size) (ε : Rat) (hε : 0 < ε) (data : List Nat) (last : Nat) :
+    (Sampler.selectByCounting (ε / (2 * size)) (histograms cells size) (netScore queries data)
+      last).HasLaw (netHistogram queries hcells size (ofRat ε : R) data) :=
+  Sampler.hasLaw_netCounting hcells hsize hε last
 
 end Epsilean.Claims

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from math import lgamma, log
 
-from epsilean.core.net.counting import first_knot
+from epsilean.core.net.counting import last_knot
 from epsilean.core.net.histograms import net_size
 from epsilean.errors import InputError
 from epsilean.synthesis import limits
@@ -63,10 +63,10 @@ def _listable(workload: Workload, size: int) -> bool:
 
 
 def _countable(workload: Workload, size: int, n_rows: int, epsilon: Fraction) -> bool:
-    """Bound the recurrence's table at the first knot, for any data with this many rows."""
+    """Bound the recurrence's table at the last knot, for any data with this many rows."""
     cells = workload.cells
     members = net_size(cells, size)
-    band = 2 * first_knot(members, n_rows, epsilon / (2 * size)) // max(n_rows, 1) + 1
+    band = 2 * last_knot(members, n_rows, epsilon / (2 * size)) // max(n_rows, 1) + 1
     # For points the bands add up, from whichever end is nearer.
     bands = (1 if workload.name == "thresholds" else min(c, cells - c) for c in range(cells))
     widths = [min(size, count * band) + 1 for count in bands]

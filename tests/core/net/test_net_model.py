@@ -1,12 +1,15 @@
-"""The scores and the counts, against brute force and against the Lean model."""
+"""The scores, the counts and the draws, against brute force and against the Lean model."""
 
+from fractions import Fraction
 from itertools import product
+from unittest.mock import patch
 
 import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from epsilean.core.net import counting, listing, sample_net
 from epsilean.core.net.counting import CORRIDORS
 from epsilean.core.net.histograms import histogram_at, net_size
 from epsilean.core.net.kernels import find_on_level, tally_levels
@@ -15,6 +18,7 @@ from epsilean.core.statistics import NetScore
 from epsilean.synthesis.workload import read_workload
 from epsilean.tables.schema import load_schema
 
+from support.byte_streams import ScriptedBytes, streams
 from support.nets import all_histograms, brute_scores, matrix_of
 from support.oracle import lean_oracle
 
@@ -107,7 +111,7 @@ def test_a_corridor_numbers_exactly_the_histograms_within_its_bound(queries, dat
     corridor = CORRIDORS[queries](data, size, bound)
     members = [tuple(corridor.member(number)) for number in range(corridor.count())]
     scores = brute_scores(queries, data, size)
-    assert sorted(members) == [candidate for candidate in scores if scores[candidate] <= bound]
+    assert members == [candidate for candidate in scores if scores[candidate] <= bound]
 
 
 @pytest.mark.theorem("thresholds_count_recurrence", "points_count_recurrence")
@@ -116,3 +120,45 @@ def test_the_counts_are_those_of_the_lean_recurrence(ask, queries, histogram, si
     bound = data.draw(st.integers(0, sum(histogram) * size // 3))
     request = {"op": f"{queries}_count", "size": size, "bound": bound, **in_lean(histogram)}
     assert CORRIDORS[queries](histogram, size, bound).count() == ask(request)
+
+
+rates = st.builds(Fraction, st.integers(1, 3), st.integers(1, 20))
+
+
+def same_draw(ask, request, queries, histogram, size, rate, stream):
+    """Tell whether Lean, on the bytes that Python read, reads them all and draws the same."""
+    source, score = ScriptedBytes(*stream), NetScore((len(histogram),), queries, size)
+    drawn = sample_net(source, score, np.array(histogram), rate).tolist()
+    terms = {"size": size, "rate": rate.as_integer_ratio(), "bytes": list(source.used)}
+    return ask(request | terms | in_lean(histogram)) == [drawn, len(source.used)]
+
+
+@pytest.mark.theorem("netCounting_law")
+@given(classes, histograms, st.integers(1, 3), rates, st.none() | st.integers(-1, 3), streams)
+def test_counting_draws_what_lean_draws(ask, queries, histogram, size, rate, early, stream):
+    last = counting.last_knot(net_size(len(histogram), size), sum(histogram), rate)
+    if early is not None:
+        # A last knot near the best score makes the endless span, otherwise never seen, likely.
+        last = max(0, min(brute_scores(queries, histogram, size).values()) + early)
+    request = {"op": "counting", "queries": queries, "last": last}
+    with patch.object(counting, "last_knot", return_value=last):
+        assert same_draw(ask, request, queries, histogram, size, rate, stream)
+
+
+@pytest.mark.theorem("netListing_law")
+@given(
+    classes, histograms, st.integers(1, 4), rates, st.integers(1, 30), st.integers(3, 6), streams
+)
+def test_listing_draws_what_lean_draws(ask, queries, histogram, size, rate, length, levels, stream):
+    step = max(2**bits for bits in range(8) if not bits or 2**bits * rate <= 1)
+    scores = np.array(list(brute_scores(queries, histogram, size).values()))
+    groups, floors = [], []
+    for start in range(0, len(scores), length):
+        stretch = scores[start : start + length] // step
+        groups += (len(floors) + np.minimum(stretch - stretch.min(), levels - 1)).tolist()
+        floors += (step * (stretch.min() + np.arange(levels))).tolist()
+    assert all(floors[group] <= score for group, score in zip(groups, scores, strict=True))
+    request = {"op": "listing", "queries": queries, "groups": groups, "floors": floors}
+    with patch.multiple(listing, MIN_STRETCH=length, LEVELS=levels):
+        matrix = matrix_of(queries, len(histogram))
+        assert same_draw(ask, request, matrix, histogram, size, rate, stream)

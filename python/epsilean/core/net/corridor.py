@@ -47,10 +47,11 @@ class Corridor:
         return int(layer.ways[0])
 
     def member(self, number: int) -> list[int]:
-        """Return a different histogram for each number below the count."""
+        """Return the histogram that has `number` others before it, in lexicographic order."""
         histogram, total = [], self.size
         for (low, high), (first, ways) in zip(self.here, self._later_layers(), strict=True):
-            for later in range(max(total - high, first), min(total - low + 1, first + len(ways))):
+            possible = range(max(total - high, first), min(total - low + 1, first + len(ways)))
+            for later in reversed(possible):
                 if number < ways[later - first]:
                     break
                 number -= ways[later - first]

@@ -8,6 +8,8 @@ N never decreases, so its values at a few *knots* bound it from above everywhere
 the net does so beyond the last knot. A bound is proposed from that envelope, and kept with the
 exact ratio of its weight to the envelope's. A rejected bound becomes a knot. The knots decide only
 how long this takes: whatever they are, a bound that is kept has the right law.
+
+This is `selectByCounting` in `Proofs/Samplers/NetPrograms.lean`, step by step.
 """
 
 from collections.abc import Callable, Sequence
@@ -24,7 +26,7 @@ from epsilean.links import implements
 CORRIDORS = {"thresholds": thresholds_corridor, "points": points_corridor}
 
 
-def first_knot(members: int, n_rows: int, rate: Fraction) -> int:
+def last_knot(members: int, n_rows: int, rate: Fraction) -> int:
     """Return a bound beyond which less than one proposal in 10**8 falls, whatever the data.
 
     Rounding the data gives a histogram of score at most `n_rows`, and 0.7 is more than ln 2.
@@ -32,6 +34,7 @@ def first_knot(members: int, n_rows: int, rate: Fraction) -> int:
     return n_rows + ceil((Fraction(7, 10) * members.bit_length() + 22) / rate)
 
 
+@implements("netCounting_law")
 def sample_by_counting(
     source: ByteSource, queries: str, histogram: Sequence[int], size: int, rate: Fraction
 ) -> list[int]:
@@ -42,22 +45,22 @@ def sample_by_counting(
     def count(bound: int) -> int:
         return members if bound >= n_rows * size else corridor(histogram, size, bound).count()
 
-    bound, within = draw_bound(source, count, members, rate, first_knot(members, n_rows, rate))
+    bound, within = draw_bound(source, count, members, rate, last_knot(members, n_rows, rate))
     return corridor(histogram, size, bound).member(uniform(source, within))
 
 
 @implements("net_mixture_identity")
 def draw_bound(
-    source: ByteSource, count: Callable[[int], int], members: int, rate: Fraction, knot: int
+    source: ByteSource, count: Callable[[int], int], members: int, rate: Fraction, last: int
 ) -> tuple[int, int]:
     """Draw any t ≥ 0 with weight count(t) · exp(−rate · t), and return it with its count.
 
     `count` must not decrease, nor exceed `members`.
     """
-    counts = {knot: count(knot)}
+    counts = {last: count(last)}
     stride = ceil(1 / rate)
     while True:
-        knots = sorted(counts)
+        knots = sorted(knot for knot in counts if knot <= last)
         starts = [0, *(knot + 1 for knot in knots)]
         ceilings = [*(counts[knot] for knot in knots), members]
         # Each span ends at a knot. The endless one after them is proposed as if two strides wide.
@@ -81,10 +84,10 @@ def draw_bound(
 
 def _propose_in_tail(source: ByteSource, rate: Fraction, stride: int) -> tuple[int, bool]:
     """Return (d, True) with probability exp(−rate · d) / (2 · stride), for every d ≥ 0."""
-    strides = 0
+    remainder, strides = uniform(source, stride), 0
     while bernoulli(source, 1, 2):
         strides += 1
-    offset = strides * stride + uniform(source, stride)
+    offset = remainder + stride * strides
     # Each halving is made up to a factor 1/e by a coin of bias 2/e = 1 − 1/3 + 1/(3·4) − …
     kept = all(first_failure_is_odd(source, 1, 1, 3) for _ in range(strides))
     return offset, kept and bernoulli_exp(source, *(rate * offset - strides).as_integer_ratio())

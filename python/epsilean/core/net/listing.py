@@ -4,6 +4,8 @@ Nothing is stored for a candidate. The net is cut into stretches, and each stret
 many of its candidates are on each *level*, a short range of scores. A level of a stretch is drawn
 as if all its candidates had its least score, and then one of them uniformly. That candidate is
 kept with probability exp(−rate · its excess over that score), which makes the law exact.
+
+This is `selectByListing` in `Proofs/Samplers/NetPrograms.lean`, with those levels as its groups.
 """
 
 import os
@@ -54,6 +56,7 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+@implements("netListing_law")
 def sample_by_listing(
     source: ByteSource, queries: IntArray, histogram: IntArray, size: int, rate: Fraction
 ) -> IntArray:
