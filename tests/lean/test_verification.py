@@ -9,7 +9,7 @@ import pytest
 
 from epsilean import VerificationError, verify
 from epsilean.lean import certificate, project, toolchain
-from epsilean.lean.receipts import read_receipt
+from epsilean.lean.receipts import MAX_QUERIES, read_receipt
 
 from support.commands import run
 from support.receipts import each, edit, put, release, times
@@ -151,6 +151,11 @@ TAMPERINGS = {
         "net",
         each(put("guarantee", "epsilon", to="1/2"), put("guarantee", "rho", to="1/32")),
         ["rho or epsilon is too low"],
+    ),
+    "as many queries as the limit allows": (
+        "marginals",
+        each(put("queries", to=lambda queries: queries * MAX_QUERIES), put("private", to=False)),
+        ["a query was added", "the run was seeded"],
     ),
     "another theorem": (
         "marginals",

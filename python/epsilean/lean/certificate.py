@@ -48,6 +48,8 @@ Compare the numbers below with the receipt's. Then, in epsilean's built Lean pro
 
 open Epsilean Epsilean.Model
 
+set_option maxRecDepth 20000 -- for a long list of queries
+
 /-- `mkRat a b` is `a / b`. An entry is a kind, a bound, the noise, a selection's rate, a cost. -/
 {declaration} receipt : Receipt where
   isPrivate := {private}
