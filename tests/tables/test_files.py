@@ -2,6 +2,7 @@ import bz2
 import gzip
 import io
 import lzma
+import pickle
 import re
 from contextlib import suppress
 from unittest import mock
@@ -17,6 +18,7 @@ from epsilean.errors import InputError
 from epsilean.tables import delimited, reading
 from epsilean.tables.drafting import guess_names
 from epsilean.tables.reading import column_names, features_of, open_table
+from epsilean.tables.repairs import merge_repairs
 from epsilean.tables.schema import load_schema
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -157,6 +159,20 @@ def test_a_parquet_folder_is_read_in_order_with_its_partition_columns(tmp_path):
     (tmp_path / "_SUCCESS").touch()
     assert read(tmp_path) == [[1, 1, 0], [2, 1, 0], [3, 0, 1]]
     assert read(tmp_path, schema=SCHEMA.select(["city"])) == [[1, 0], [1, 0], [0, 1]]
+
+
+def test_the_row_groups_of_a_parquet_file_add_up_to_it(save, tmp_path, monkeypatch):
+    columns = {"size": [1, 1e9, 3, None, 5], "city": ["Bern", "Bern", "Basel", "Bern", "Zürich"]}
+    parquet.write_table(pa.table(columns), tmp_path / "data", row_group_size=2)
+    monkeypatch.chdir(tmp_path)
+    whole = open_table("data", SCHEMA, "add-remove", lambda done: None)
+    pieces, repairs = pickle.loads(pickle.dumps(whole.pieces())), whole.check()
+    rows = read("data")
+    monkeypatch.chdir(tmp_path.parent)
+    assert [row for piece in pieces for block in piece.features() for row in block.tolist()] == rows
+    assert merge_repairs([piece.repairs for piece in pieces]) == repairs
+    assert (whole.size, [piece.size for piece in pieces]) == (5, [2, 2, 1])
+    assert not open_table(save(CLEAN), SCHEMA, "add-remove").pieces()
 
 
 BROKEN = {

@@ -1,5 +1,6 @@
 """A Parquet file, or a folder of them."""
 
+import copy
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -28,13 +29,14 @@ class ParquetFiles:
     def __init__(self, path: Path, wanted: Sequence[str]) -> None:
         self._root, self._wanted = path, wanted
         self._paths = _parts(path) if path.is_dir() else [path]
-        rows = 0
+        self._row_groups: list[int] | None = None
+        self.size = 0
         for part in reversed(self._paths):
             with _opened(part) as file:
                 self.header = self._header(part, file)
-                rows += file.metadata.num_rows
+                self.size += file.metadata.num_rows
             self.header.locate(wanted)
-        if rows > MAX_ROWS:
+        if self.size > MAX_ROWS:
             raise InputError(
                 f"There are more than the limit of {MAX_ROWS:,} rows in {printable(str(path))}."
             )
@@ -46,11 +48,23 @@ class ParquetFiles:
                 header, constants = self._header(part, file), self._partition(part)
                 names = [header.names[position] for position in header.locate(self._wanted)]
                 stored = [name for name in names if name in file.schema_arrow.names]
-                for batch in file.iter_batches(rows, columns=stored, use_threads=False):
+                for batch in file.iter_batches(rows, self._row_groups, stored, use_threads=False):
                     yield [
                         batch[name] if name in stored else pa.repeat(constants[name], len(batch))
                         for name in names
                     ]
+
+    def pieces(self) -> Iterator["ParquetFiles"]:
+        """Yield a source for each row group, in order, which another process can read."""
+        for part in self._paths:
+            with _opened(part) as file:
+                groups = range(file.num_row_groups)
+                sizes = [file.metadata.row_group(group).num_rows for group in groups]
+            for group, size in enumerate(sizes):
+                piece = copy.copy(self)
+                piece._root, piece._paths = self._root.absolute(), [part.absolute()]
+                piece._row_groups, piece.size = [group], size
+                yield piece
 
     def _header(self, part: Path, file: Any) -> Header:
         names = file.schema_arrow.names

@@ -5,6 +5,7 @@ missing, is dropped under add/remove. Under replace-one, where the number of row
 cell gets the column's fill value instead.
 """
 
+import copy
 import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
@@ -52,6 +53,20 @@ class Table:
         )
         self.array: NDArray[Any] | None = data if _is_plain_array(data, schema) else None
         self.repairs: Repairs | None = None
+
+    @property
+    def size(self) -> int | None:
+        """The number of rows, if the format tells it without a pass. Not private."""
+        return getattr(self._source, "size", None)
+
+    def pieces(self) -> list["Table"]:
+        """Split the rows, in order, into tables that can be pickled. Only Parquet has any."""
+        pieces = []
+        for source in getattr(self._source, "pieces", tuple)():
+            piece = copy.copy(self)
+            piece._source, piece._progress, piece.repairs = source, None, None
+            pieces.append(piece)
+        return pieces
 
     def features(self, *, strict: bool = False) -> Iterator[NDArray[np.float64]]:
         """Yield blocks of shape (n, d) for clustering. With `strict`, refuse as `check` does."""

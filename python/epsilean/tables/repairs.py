@@ -1,6 +1,7 @@
 """An account of what had to be repaired. It is exact, so it is for the data holder's eyes only."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from epsilean.errors import InputError
@@ -103,6 +104,22 @@ class Repairs:
                     f"Nothing in column {quoted(found.column.name)} can be read. "
                     f"Its cells are {found.explain(status)}"
                 )
+
+
+def merge_repairs(parts: Sequence[Repairs]) -> Repairs:
+    """Add up the repairs of a table's consecutive parts, of which there is at least one."""
+    whole = Repairs([ColumnRepairs(found.column) for found in parts[0].columns])
+    for part in parts:
+        for total, found in zip(whole.columns, part.columns, strict=True):
+            total.clamped += found.clamped
+            total.failures += found.failures
+            for status, (row, value) in found.examples.items():
+                total.examples.setdefault(status, (whole.rows + row, value))
+        whole.rows += part.rows
+        whole.dropped += part.dropped
+        whole.filled += part.filled
+        whole.blank += part.blank
+    return whole
 
 
 def _cells(column: Column, count: int) -> str:
