@@ -6,6 +6,7 @@ import Proofs.Mechanisms.Laplace
 import Proofs.Privacy.Examples
 import Proofs.Privacy.Filter
 import Proofs.Privacy.Group
+import Proofs.Probability.LaplaceTail
 import Proofs.Probability.Tail
 
 namespace Epsilean.Claims
@@ -71,6 +72,13 @@ theorem discreteLaplace_isPureDP {R : Type} [RealField R] {Data : Type} (adj : D
     (sensitivity : ∀ x y, adj x y → (f x).length = (f y).length ∧ l1Dist (f x) (f y) ≤ bound) :
     IsPureDP adj (fun x => addNoise (discreteLaplace scale) (f x)) ((bound : R) / scale) :=
   laplaceMechanism_isPureDP pos sensitivity
+
+/-- The exact chance that discrete Laplace noise reaches `±t`, for a whole number `t ≥ 1`. -/
+theorem discreteLaplace_tail {R : Type} [RealField R] (scale : R) (t : Nat) (pos : 0 < scale)
+    (ht : 1 ≤ t) :
+    (discreteLaplace scale).prob (fun noise => t ≤ noise.natAbs) =
+      2 * exp (-(t : R) / scale) / (1 + exp (-1 / scale)) :=
+  Epsilean.discreteLaplace_tail pos ht
 
 /-- Picking a candidate with weight `exp (-ε * score / 2Δ)` is `ε`-DP, if no score moves by more
 than `Δ` between neighbors. -/

@@ -92,6 +92,7 @@ def tail(log_law, bar):
     return np.exp(log_law)[abs(SUPPORT) >= bar].sum()
 
 
+@pytest.mark.theorem("discreteLaplace_tail")
 @pytest.mark.parametrize("scale", [Fraction(1, 10**9), Fraction(1), Fraction(15, 2)])
 @pytest.mark.parametrize("failure", [Fraction(1, 10), Fraction(1, 20), Fraction(1, 10**5)])
 def test_a_laplace_error_bar_is_the_least_one_that_holds(scale, failure):

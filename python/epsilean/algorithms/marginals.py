@@ -12,6 +12,7 @@ from epsilean.core.accounting import Budget, gaussian_error_bar
 from epsilean.core.gate import FloatArray, Gate
 from epsilean.core.queries import Gaussian, Query, Relation, gaussian_query, laplace_query
 from epsilean.core.statistics import IntArray, MarginalCounts
+from epsilean.links import implements
 
 # The fit takes as many steps as this many visits to a cell pay for, within these bounds.
 _FIT_WORK = 300_000_000
@@ -33,6 +34,7 @@ def marginals_query(statistic: MarginalCounts, budget: Budget, relation: Relatio
     return gaussian_query(statistic, budget.rho, relation)
 
 
+@implements("discreteLaplace_tail")
 def error_bar(query: Query, failure: Fraction = Fraction(1, 20)) -> int:
     """Return a t such that one count's noise reaches ±t with probability at most `failure`."""
     if isinstance(query.noise, Gaussian):

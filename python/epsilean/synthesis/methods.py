@@ -124,8 +124,8 @@ class MarginalsMethod:
             f"To measure: {n_counts:,} counts in {statistic.bound:,} "
             f"marginal{'s' * (statistic.bound > 1)}, "
             f"with {'Gaussian' if gaussian else 'Laplace'} noise.",
-            f"{'Proved error bars' if gaussian else 'Error bars'}: with 95% confidence, a noisy "
-            f"count is off by less than {each:,}, and all of them by less than {every:,}.",
+            "Proved error bars: with 95% confidence, a noisy count is off by less than "
+            f"{each:,}, and all of them by less than {every:,}.",
         ]
         warnings = []
         if public_size is not None and each >= public_size:
