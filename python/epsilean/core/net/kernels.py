@@ -5,6 +5,7 @@ from typing import ParamSpec, TypeVar, cast
 
 from numba import njit
 
+from epsilean.core.kernels.compiling import inlined
 from epsilean.core.statistics import IntArray
 
 Parameters = ParamSpec("Parameters")
@@ -12,18 +13,15 @@ Result = TypeVar("Result")
 
 
 def _kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    # Nothing here allocates, and counting references to the arrays would take half the time.
     try:
-        compiled = njit(nogil=True, cache=True)(function)
+        compiled = njit(nogil=True, cache=True, _nrt=False)(function)
     except RuntimeError:  # There is no folder that the cache can be written to.
-        compiled = njit(nogil=True)(function)
+        compiled = njit(nogil=True, _nrt=False)(function)
     return cast(Callable[Parameters, Result], compiled)
 
 
-def _inline(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-    return cast(Callable[Parameters, Result], njit(inline="always")(function))
-
-
-@_inline
+@inlined
 def _score(errors: IntArray) -> int:
     score = 0
     for query in range(len(errors)):
@@ -31,7 +29,7 @@ def _score(errors: IntArray) -> int:
     return score
 
 
-@_inline
+@inlined
 def _last_occupied(candidate: IntArray) -> int:
     cell = len(candidate) - 1
     while candidate[cell] == 0:
@@ -39,7 +37,7 @@ def _last_occupied(candidate: IntArray) -> int:
     return cell
 
 
-@_inline
+@inlined
 def _advance(candidate: IntArray, errors: IntArray, steps: IntArray, cell: int) -> tuple[int, int]:
     """Step to the next candidate, and return its last occupied cell and its score.
 
@@ -51,9 +49,11 @@ def _advance(candidate: IntArray, errors: IntArray, steps: IntArray, cell: int) 
     candidate[cell - 1] += 1
     candidate[end] = rest
     score = 0
+    here, before, last = steps[cell], steps[cell - 1], steps[end]
     for query in range(len(errors)):
-        step = steps[cell, query]
-        error = errors[query] + step - steps[cell - 1, query] + rest * (step - steps[end, query])
+        error = errors[query] + here[query] - before[query]
+        if cell != end:
+            error += rest * (here[query] - last[query])
         errors[query] = error
         score = max(score, abs(error))
     return (end if rest else cell - 1), score
