@@ -96,3 +96,10 @@ def test_a_refusal_charges_and_writes_nothing(folder, ledger, data, arguments, s
     assert (result.exit_code, ledger.remaining) == (status, 1)
     assert words in result.stderr
     assert not (folder / "out").exists()
+
+
+def test_the_number_of_rows_is_called_public_exactly_when_the_release_shows_it():
+    net = synth(*AGES, "--dry-run").stdout
+    assert "makes this number public.\nRepairs (exact, so not for publishing)" in net
+    marginals = synth(*AGES, "--method", "marginals", "--dry-run").stdout
+    assert "rows of the data (exact, so not for publishing)" in marginals

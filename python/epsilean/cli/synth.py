@@ -73,7 +73,13 @@ def synth(
     with releasing(job.plan, out, dry_run=dry_run):
         with progress("Reading") as report:
             reading = job.read(data, strict=True, progress=lambda done: report(done, None))
-        say(f"Read {reading.repairs.rows:,} rows of the data (exact, so not for publishing).")
+        read = f"Read {reading.repairs.rows:,} rows of the data"
+        if job.plan.guarantee.relation.neighbors == "replace":
+            say(f"{read}. Replace-one makes this number public.")
+            if reading.repairs.messages():
+                say("Repairs (exact, so not for publishing):")
+        else:
+            say(f"{read} (exact, so not for publishing).")
         for line in reading.repairs.messages():
             say(f"  {line}")
         if reading.repairs.heavy:
