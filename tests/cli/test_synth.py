@@ -103,3 +103,13 @@ def test_the_number_of_rows_is_called_public_exactly_when_the_release_shows_it()
     assert "makes this number public.\nRepairs (exact, so not for publishing)" in net
     marginals = synth(*AGES, "--method", "marginals", "--dry-run").stdout
     assert "rows of the data (exact, so not for publishing)" in marginals
+
+
+def test_a_private_number_of_rows_gets_the_same_advice_on_noise_whatever_it_is(folder):
+    def advice():
+        result = synth("--queries", "marginals:1", "--epsilon", 0.001, "--dry-run")
+        return [line for line in result.output.splitlines() if "mere noise" in line]
+
+    usual = advice()
+    (folder / "people.csv").write_text("age,sex\n" + "30,Male\n" * 50_000)
+    assert advice() == usual != []

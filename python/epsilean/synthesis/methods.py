@@ -128,7 +128,10 @@ class MarginalsMethod:
             f"{each:,}, and all of them by less than {every:,}.",
         ]
         warnings = []
-        if public_size is not None and each >= public_size:
+        if public_size is None:
+            # A warning would depend on the number of rows, which is private here.
+            notes.append(f"The table is mere noise unless the data has well over {every:,} rows.")
+        elif each >= public_size:
             warnings.append(
                 "The error bars are as large as the data, so the table may be mere noise. "
                 "Use more data, a larger budget or fewer marginals."
