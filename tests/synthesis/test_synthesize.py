@@ -164,6 +164,15 @@ def test_a_missing_number_is_null_in_the_frame_and_its_own_label_in_the_file(tmp
     assert (made.save(tmp_path / "out") / "synthetic.csv").read_text() == "pay\n" + "N\n" * 50
 
 
+@pytest.mark.parametrize("cell", ["N", "3"])
+def test_integers_that_may_be_missing_have_one_pandas_type_whether_or_not_any_is(cell):
+    schema = {"children": {"min": 0, "max": 5, "integer": True, "missing": ["N"]}}
+    data = pd.DataFrame({"children": ["2", cell] * 25})
+    made = release(data, schema=schema, queries="points", epsilon=1000).table.children
+    assert made.dtype == "Int64"
+    assert (made.isna().sum(), made.sum()) == ((25, 50) if cell == "N" else (0, 125))
+
+
 def test_saving_writes_the_table_a_plot_and_their_hashes_once(tmp_path):
     made = release(**RUNS["gaussian"])
     out = made.save(tmp_path / "out")

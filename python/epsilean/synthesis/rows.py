@@ -62,6 +62,14 @@ class Rows:
         table = pyarrow.table(arrays, names=self.schema.names)
         if library == "pyarrow":
             return table
+        if library == "pandas":
+            # Left to itself, pandas makes floats of a column of integers if one happens to be null.
+            nullable = {
+                column.name: import_module(library).Int64Dtype()
+                for column, array in zip(self.schema.columns, arrays, strict=True)
+                if array.type == pyarrow.int64() and None in _values(column)
+            }
+            return table.to_pandas(integer_object_nulls=True).astype(nullable)
         return nw.from_arrow(table, backend=import_module(library)).to_native()
 
 
