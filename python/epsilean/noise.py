@@ -17,6 +17,8 @@ from epsilean.errors import InputError
 
 __all__ = ["discrete_gaussian", "discrete_laplace"]
 
+_MAX_SIZE = 10**9
+
 
 def discrete_gaussian(*, sigma_squared: float | Fraction | str, size: int = 1) -> NDArray[Any]:
     """Draw `size` independent integers, with P(x) proportional to exp(−x² / (2·sigma_squared)).
@@ -39,9 +41,9 @@ def discrete_laplace(*, scale: float | Fraction | str, size: int = 1) -> NDArray
 
 
 def _checked_size(size: object) -> int:
-    if isinstance(size, bool) or not isinstance(size, Integral) or int(size) < 0:
+    if isinstance(size, bool) or not isinstance(size, Integral) or not 0 <= int(size) <= _MAX_SIZE:
         raise InputError(
-            f"size must be a whole number of draws, 0 or more, not {size!r}. "
+            f"size must be a whole number of draws from 0 to {_MAX_SIZE:,}, not {size!r}. "
             "For another shape, reshape the result."
         )
     return int(size)

@@ -54,7 +54,7 @@ def test_a_bad_scale_is_refused_by_name(names, draw, value):
         draw(value, size=1)
 
 
-@pytest.mark.parametrize("size", [-1, 2.5, (2, 3), None, True])
+@pytest.mark.parametrize("size", [-1, 2.5, (2, 3), None, True, 10**30])
 def test_a_bad_size_is_refused(draw, size):
     with pytest.raises(InputError, match="size must be a whole number"):
         draw(1, size=size)
