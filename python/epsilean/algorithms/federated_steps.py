@@ -32,6 +32,7 @@ from epsilean.core.statistics import (
     Statistic,
     WithinMargin,
 )
+from epsilean.links import implements
 
 Variant = Literal["sums", "means"]
 
@@ -197,6 +198,7 @@ def average_clusters(
     return np.asarray(origins + totals / np.maximum(counts, 1)[:, None])
 
 
+@implements("federatedKMeans_row_isZCDP", "federatedKMeans_client_isZCDP")
 def fed_dp_init(
     gate: Gate,
     server_rows: FloatArray,
@@ -226,6 +228,7 @@ def fed_dp_init(
     return average_clusters(gate, rule_in_subspace(subspace, projected, margin), origin, averaging)
 
 
+@implements("federatedKMeans_row_isZCDP", "federatedKMeans_client_isZCDP")
 def fed_dp_lloyds(
     gate: Gate, centers: FloatArray, iterations: int, *, origin: FloatArray, averaging: Averaging
 ) -> FloatArray:

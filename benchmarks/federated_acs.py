@@ -1,0 +1,150 @@
+"""FederatedKMeans on census rows, with states as clients, beside the paper's baselines.
+
+Figures are the median cost, divided by that of scikit-learn's best of ten starts on the pooled
+rows. The server's rows are never a client's. Needs `acs-2019.csv`, NIST's national ACS excerpt.
+"""
+
+import argparse
+import csv
+import warnings
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+from sklearn.metrics import pairwise_distances_argmin_min
+
+from epsilean import FederatedKMeans
+from epsilean.algorithms.federated_steps import Averaging, Spend, fed_dp_init, fed_dp_lloyds
+from epsilean.core.accounting import Budget, rho_for
+from epsilean.core.curator import Curator
+from epsilean.core.lattice import Lattice
+from epsilean.core.queries import Relation
+from epsilean.core.randomness import ByteSource
+from epsilean.engines.clients import ClientEngine
+from epsilean.evaluation import baselines
+from epsilean.tables.reading import features_of
+from epsilean.tables.schema import load_schema
+
+K = 10
+DELTA = "1e-6"
+EPSILONS = ("0.3", "1")
+SEEDS = range(5)
+
+
+def codes(first, last, *others):
+    return {"values": [*map(str, range(first, last + 1)), *others]}
+
+
+# Ranges and codes are those of the data dictionary.
+COLUMNS = {
+    "AGEP": {"min": 0, "max": 99},
+    "POVPIP": {"min": 0, "max": 501, "missing": ["N"], "fill": 0},
+    "SEX": codes(1, 2),
+    "MSP": codes(1, 6, "N"),
+    "RAC1P": codes(1, 9),
+    "HISP": codes(0, 4),
+    "OWN_RENT": codes(0, 2),
+    "EDU": codes(1, 12, "N"),
+    "INDP_CAT": codes(0, 18, "N"),
+    "PINCP_DECILE": codes(0, 9, "N"),
+}
+
+
+def load(folder):
+    """Return the states' rows in the unit cube, and several choices of server rows."""
+    path, schema = folder / "acs-2019.csv", load_schema(COLUMNS)
+    low, high = schema.feature_bounds
+    rows = (features_of(path, schema, "replace") - low) / (high - low)
+    with path.open(newline="") as file:
+        records = list(csv.DictReader(file))
+    states = np.array([record["PUMA"][:2] for record in records])
+    in_quarters = np.array([record["HOUSING_TYPE"] != "1" for record in records])
+    order = np.random.default_rng(0).permutation(len(rows))
+    rows, states, in_quarters = rows[order], states[order], in_quarters[order]
+    held_out = np.arange(len(rows)) < len(rows) // 10
+    clients = [rows[~held_out & (states == state)] for state in np.unique(states)]
+    return clients, {
+        "300 alike": rows[held_out][:300],
+        "5 alike": rows[held_out][:5],
+        "100 in group quarters": rows[held_out & in_quarters][:100],
+    }
+
+
+def ours(clients, server_rows, epsilon, seed, unit="row"):
+    model = FederatedKMeans(
+        K, bounds=(0, 1), epsilon=epsilon, delta=DELTA, unit=unit, insecure_seed=seed
+    )
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "There are too few clients")
+        return model.fit(clients, server_rows).cluster_centers_
+
+
+def papers(clients, server_rows, epsilon, seed, start):
+    """Run FedDP-Init, or a start from the server and one Lloyd step, with Gaussian noise only."""
+    radius, origin = np.sqrt(len(COLUMNS)), np.zeros(server_rows.shape[1])
+    lattice, generator = Lattice.ball(origin, radius), np.random.default_rng(seed)
+    rho, steps = rho_for(Fraction(epsilon), Fraction(DELTA)), lattice.steps[0]
+    engine = ClientEngine([lattice.encode(rows) for rows in clients])
+    gate = Curator(engine, Budget(rho=rho), Relation(), ByteSource.seeded(seed))
+
+    def spend(percent):
+        return Spend(Budget(rho=rho * percent / 100), radius * steps)
+
+    if start is not None:
+        averaging = Averaging("sums", spend(90), spend(10))
+        centers = start(server_rows, K, generator) * steps
+        return fed_dp_lloyds(gate, centers, 1, origin=origin, averaging=averaging) / steps
+    centers = fed_dp_init(
+        gate,
+        server_rows * steps,
+        K,
+        generator,
+        origin=origin,
+        moment=spend(20),
+        weights=spend(20),
+        averaging=Averaging("sums", spend(45), spend(15)),
+        minimum_weight=5,
+    )
+    return centers / steps
+
+
+METHODS = {
+    "FederatedKMeans": ours,
+    "FedDP-Init": lambda *run: papers(*run, None),
+    "Server Lloyds": lambda *run: papers(*run, baselines.server_lloyds),
+    "Server k-means++": lambda *run: papers(*run, baselines.server_kmeans_plusplus),
+    "Sphere packing": lambda *run: papers(*run, baselines.sphere_packing),
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True, metavar="DIR")
+    clients, servers = load(parser.parse_args().data)
+    pooled = np.concatenate(clients)
+
+    def cost(centers):
+        return np.mean(pairwise_distances_argmin_min(pooled, centers)[1] ** 2)
+
+    best = cost(baselines.pooled_kmeans(clients, K, np.random.default_rng(0)))
+
+    def ratio(method, *arguments, **options):
+        costs = [cost(method(clients, *arguments, seed, **options)) for seed in SEEDS]
+        return f"{np.median(costs) / best:.3f}"
+
+    print(f"{len(pooled):,} rows in {len(clients)} states, d = {pooled.shape[1]}, k = {K}.\n")
+    print("| Server rows | ε |", " | ".join(METHODS), "|")
+    print("|---" * (2 + len(METHODS)) + "|")
+    for epsilon in EPSILONS:
+        for name, server_rows in servers.items():
+            ratios = [ratio(method, server_rows, epsilon) for method in METHODS.values()]
+            print(f"| {name} | {epsilon} |", " | ".join(ratios), "|", flush=True)
+        print(f"| none | {epsilon} | {ratio(ours, None, epsilon)} |" + " |" * (len(METHODS) - 1))
+    k_fed = ratio(lambda rows, seed: baselines.k_fed(rows, K, np.random.default_rng(seed)))
+    whole_states = ratio(ours, servers["300 alike"], "1", unit="client")
+    print(f"\nk-FED, which is not private: {k_fed}.")
+    print(f"Whole states as the unit (too few), with 300 server rows at ε = 1: {whole_states}.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,169 @@
+"""`FederatedKMeans`: private clustering of rows that several clients hold."""
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping
+from types import SimpleNamespace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from epsilean.core.accounting import Number
+from epsilean.core.gate import FloatArray
+from epsilean.core.ledger import Ledger
+from epsilean.engines.clients import ClientEngine
+from epsilean.errors import InputError
+from epsilean.estimators.base import ReleasedClusters
+from epsilean.release.features import FeatureSpace, read_space
+from epsilean.release.federated import (
+    METHOD,
+    cautions,
+    load_clients,
+    read_request,
+    release_federated,
+    require_separate,
+    space_around,
+)
+from epsilean.release.loading import warn_of_repairs
+from epsilean.release.plan import Terms, plan_release
+from epsilean.tables.repairs import merge_repairs
+
+
+class FederatedKMeans(ReleasedClusters):
+    """FedDP-KMeans from one total budget. Every `fit` is a release, and spends the budget again.
+
+    Give one of `epsilon` and `rho`. Give one of `bounds`, `schema` and `radius`, or let the
+    public rows set the scale: columns then keep their own units.
+
+    Parameters
+    ----------
+    n_clusters : int
+    bounds : (low, high), or a dict of such pairs by column name
+        Public bounds. Each side is one number, or one for every column. Values are clamped to them.
+    schema : path or dict
+        Public bounds and categories. Categories are one-hot encoded.
+    radius : float
+        A public bound on the norm of a row. A longer row is shortened to it.
+    epsilon, delta : number
+        The budget, as (ε, δ).
+    rho : number
+        The budget, as zCDP's ρ.
+    unit : "row" or "client"
+        What is protected. Protecting whole clients takes hundreds of them, or more.
+    scale : bool
+        Whether each column is rescaled by its bounds, so that all count alike.
+    neighbors : "add-remove" or "replace"
+        By default the ledger's, or else "add-remove", which also hides the number of units.
+    rows_per_person : int
+        A public bound on one person's rows, over all clients. The budget then covers all of them.
+    ledger : Ledger or path
+        Charged before any noise is drawn. Clones share it.
+    insecure_seed : int
+        Fixes the noise, for tests. The result is NOT private.
+
+    Attributes
+    ----------
+    cluster_centers_ : array of shape (n_clusters, n_features), in the data's own units
+    cluster_sizes_ : array of shape (n_clusters,), noisy, and only rough when the unit is a client
+    receipt_ : dict
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        *,
+        bounds: Any = None,
+        schema: Any = None,
+        radius: float | None = None,
+        epsilon: Number | None = None,
+        delta: Number | None = None,
+        rho: Number | None = None,
+        unit: str = "row",
+        scale: bool = True,
+        neighbors: str | None = None,
+        rows_per_person: int = 1,
+        ledger: Ledger | str | os.PathLike[str] | None = None,
+        insecure_seed: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.bounds = bounds
+        self.schema = schema
+        self.radius = radius
+        self.epsilon = epsilon
+        self.delta = delta
+        self.rho = rho
+        self.unit = unit
+        self.scale = scale
+        self.neighbors = neighbors
+        self.rows_per_person = rows_per_person
+        self.ledger = ledger
+        self.insecure_seed = insecure_seed
+
+    def fit(self, clients: Iterable[Any], public_data: Any = None) -> Self:
+        """Cluster a list of tables, one for each client: arrays, data frames or paths.
+
+        `public_data` is a table of rows that guide the start. They are NOT protected, and can
+        appear in the release. Without any, the split method runs across the clients.
+        """
+        tables = _list_clients(clients)
+        require_separate(tables, public_data)
+        example = next(iter(tables), None) if public_data is None else public_data
+        space = self._read_space(example, public_data)
+        request = read_request(space, self.n_clusters, public_data, scale=self.scale)
+        terms = Terms(
+            epsilon=self.epsilon,
+            delta=self.delta,
+            rho=self.rho,
+            neighbors=self.neighbors,
+            unit=self.unit,
+            rows_per_person=self.rows_per_person,
+            ledger=self.ledger,
+            insecure_seed=self.insecure_seed,
+        )
+        plan = plan_release(terms, method=METHOD, noise="gaussian")
+        for message in cautions(request, plan.guarantee, len(tables)):
+            warnings.warn(message, stacklevel=2)
+        points, repairs = load_clients(tables, space, plan.guarantee.relation.neighbors)
+        warn_of_repairs(merge_repairs(repairs) if repairs else None)
+        release = release_federated(plan, request, ClientEngine(points), "local")
+        # Only the schema's names are kept: a client's other columns could give the client away.
+        header = SimpleNamespace(columns=space.schema.names)
+        self._keep(release, header_of=header if hasattr(example, "columns") else None)
+        return self
+
+    def fit_predict(self, clients: Any, public_data: Any = None) -> NDArray[np.int32]:
+        """Fit, then return the nearest centre of every row, client after client. Not private."""
+        tables = _list_clients(clients)
+        self.fit(tables, public_data)
+        return np.concatenate([np.empty(0, np.int32), *map(self.predict, tables)])
+
+    def fit_transform(self, clients: Any, public_data: Any = None) -> FloatArray:
+        """Fit, then return the distances of every row, client after client. Not private."""
+        tables = _list_clients(clients)
+        self.fit(tables, public_data)
+        return np.concatenate([np.empty((0, self.n_clusters)), *map(self.transform, tables)])
+
+    def _read_space(self, example: Any, public_data: Any) -> FeatureSpace:
+        if self.bounds is None and self.schema is None and self.radius is None:
+            if public_data is None:
+                raise InputError(
+                    "Give public rows, as fit(clients, public_data=...), or one of "
+                    "bounds=(low, high), schema= and radius=. The scale must be public knowledge."
+                )
+            return space_around(public_data)
+        if example is None and self.schema is None and not isinstance(self.bounds, Mapping):
+            raise InputError("There is no table to name the columns. Give a client, or schema=.")
+        return read_space(
+            example, bounds=self.bounds, schema=self.schema, radius=self.radius, scale=self.scale
+        )
+
+
+def _list_clients(clients: Any) -> list[Any]:
+    one_table = hasattr(clients, "columns") or getattr(clients, "ndim", 3) != 3
+    if one_table or isinstance(clients, str | Mapping) or not isinstance(clients, Iterable):
+        raise InputError(
+            f"clients must be a list with one table for each client, not one "
+            f"{type(clients).__name__}. To cluster a single table, use KMeans."
+        )
+    return list(clients)

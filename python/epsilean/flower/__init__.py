@@ -1,0 +1,1 @@
+"""The Flower apps: `epsilean.flower.server:app` and `epsilean.flower.client:app`."""

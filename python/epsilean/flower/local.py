@@ -1,0 +1,177 @@
+"""Runs the Flower apps on this machine: a SuperLink, and a SuperNode for each file.
+
+Everything listens on 127.0.0.1 only, and nothing outlives the call.
+"""
+
+import json
+import os
+import pickle
+import socket
+import subprocess
+import sys
+import sysconfig
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from epsilean.errors import InputError
+from epsilean.extras import require_extra
+from epsilean.release.clusters import ClusterRelease
+
+HOST = "127.0.0.1"
+# Each site takes three processes, and some hundreds of megabytes.
+MAX_SITES = 32
+_START_SECONDS = 300
+
+_APP = """\
+[project]
+name = "epsilean-federation"
+version = "1.0.0"
+
+[tool.flwr.app]
+publisher = "epsilean"
+
+[tool.flwr.app.components]
+serverapp = "epsilean.flower.server:app"
+clientapp = "epsilean.flower.client:app"
+
+[tool.flwr.app.config]
+"""
+
+_CONNECTION = """\
+[superlink]
+default = "own"
+
+[superlink.own]
+address = "{address}"
+insecure = true
+"""
+
+# Runs a command, and ends its own process group when the command ends or standard input closes.
+# The system closes that pipe however the parent ends, so even a killed parent leaves nothing.
+_TETHER = """\
+import os, signal, subprocess, sys, threading
+def end_after(event):
+    event()
+    os.killpg(0, signal.SIGKILL)
+command = subprocess.Popen(sys.argv[1:], stdin=subprocess.DEVNULL)
+threading.Thread(target=end_after, args=[command.wait]).start()
+end_after(sys.stdin.read)
+"""
+
+
+def require_local_flower(n_sites: int) -> None:
+    require_extra("flower", "flwr", "cryptography")
+    if os.name != "posix":
+        raise InputError("--engine flower needs Linux or macOS. Use --engine local.")
+    if n_sites > MAX_SITES:
+        raise InputError(
+            f"--engine flower starts processes for each client, and takes at most {MAX_SITES}. "
+            "--engine local gives the same result."
+        )
+
+
+def _toml(value: object) -> str:
+    """Write a small integer as it is, and anything else, such as a path or a seed, as text."""
+    small = isinstance(value, int) and abs(value) < 2**63
+    return json.dumps(value if small else str(value), ensure_ascii=False)
+
+
+def _free_ports(count: int) -> list[int]:
+    with ExitStack() as stack:
+        sockets = [stack.enter_context(socket.create_server((HOST, 0))) for _ in range(count)]
+        return [held.getsockname()[1] for held in sockets]
+
+
+def _is_listening(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex((HOST, port)) == 0
+
+
+class Processes(ExitStack):
+    """Flower's programs, with their logs and their home in one folder. Closing ends them all."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__()
+        self._folder = folder
+        self._running: dict[str, tuple[subprocess.Popen[bytes], Path]] = {}
+        self._environment = {
+            **os.environ,
+            "PATH": os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()]),
+            "no_proxy": HOST,
+            "FLWR_HOME": str(folder),
+            "FLWR_TELEMETRY_ENABLED": "0",
+            "FLWR_DISABLE_UPDATE_CHECK": "1",
+            "FLWR_DISABLE_RUNTIME_DEPENDENCY_INSTALLATION": "1",
+            "FLWR_SUPEREXEC_TASK_POLL_INTERVAL": "0.25",
+        }
+
+    def start(self, name: str, *command: object) -> None:
+        log = self._folder / f"{len(self._running)}.log"
+        with log.open("wb") as output:
+            process = subprocess.Popen(
+                [sys.executable, "-I", "-S", "-c", _TETHER, *map(str, command)],
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=output,
+                env=self._environment,
+                start_new_session=True,
+            )
+        self._running[name] = self.enter_context(process), log
+
+    def wait_until(self, done: Callable[[], bool], seconds: float = float("inf")) -> None:
+        """Wait, but refuse as soon as any program has stopped."""
+        deadline = time.monotonic() + seconds
+        while True:
+            # Looking in this order, a program that finishes its work and stops is no failure.
+            stopped = [name for name, (process, _) in self._running.items() if process.poll()]
+            if done():
+                return
+            if stopped:
+                log = self._running[stopped[0]][1].read_text(errors="replace")
+                ending = "\n".join(log.strip().splitlines()[-8:])
+                raise InputError(f"{stopped[0]} stopped, which ends the run. It said:\n{ending}\n")
+            if time.monotonic() > deadline:
+                raise InputError(f"Flower did not start in {seconds:g} seconds. Try again.")
+            time.sleep(0.1)
+
+
+def run_locally(
+    files: Sequence[Path], settings: Mapping[str, object], entry_id: str
+) -> ClusterRelease:
+    """Run the ServerApp with `settings`. It charges any ledger, under `entry_id`."""
+    with TemporaryDirectory(prefix="epsilean-") as name, Processes(Path(name)) as processes:
+        folder, (port, *site_ports) = Path(name), _free_ports(1 + len(files))
+        address, app, handover = f"{HOST}:{port}", folder / "app", folder / "outcome"
+        config = {**settings, "sites": len(files), "handover": handover, "entry": entry_id}
+        lines = [
+            f"{key.replace('_', '-')} = {_toml(value)}\n"
+            for key, value in config.items()
+            if value is not None
+        ]
+        app.mkdir()
+        (app / "pyproject.toml").write_text(_APP + "".join(lines), encoding="utf-8")
+        (folder / "config.toml").write_text(_CONNECTION.format(address=address))
+        listening = ("--insecure", "--host", HOST, "--port")
+        # The SuperLink would start its executor out of our reach, so that is started here.
+        processes.start(
+            "The SuperLink", "flower-superlink", *listening, port, "--isolation=process"
+        )
+        processes.wait_until(lambda: _is_listening(port), _START_SECONDS)
+        processes.start(
+            "The server", "flower-superexec", "--insecure", "--runtime-api-address", address
+        )
+        for number, (file, site_port) in enumerate(zip(files, site_ports, strict=True)):
+            config_file = folder / f"site-{number}.toml"
+            config_file.write_text(f"data = {_toml(file.absolute())}\n", encoding="utf-8")
+            site = ("--superlink", address, "--node-config", config_file)
+            processes.start(f"The site of {file}", "flower-supernode", *listening, site_port, *site)
+        processes.start("The run", "flwr", "run", app, "own", "--stream")
+        processes.wait_until(handover.exists)
+        # Only this user can write to the folder.
+        outcome: ClusterRelease | Exception = pickle.loads(handover.read_bytes())
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
