@@ -59,6 +59,7 @@ def draw_marginals(workload: Workload, outcome: Outcome, *, private: bool) -> Fi
         chosen = [schema.columns[column] for column in columns]
         axes.set_title(_joined([column.name for column in chosen], " × "), loc="right")
         if len(chosen) == 1 and isinstance(chosen[0], NumericColumn) and len(shares) > MAX_BARS:
+            _widen(axes)
             if workload.name == "thresholds":
                 _draw_distribution_function(axes, chosen[0], shares)
             else:
@@ -88,6 +89,12 @@ def _grid(count: int) -> tuple[Figure, list[Axes]]:
         panels.append(figure.add_axes((left / width, bottom / height, 2.5 / width, 1.95 / height)))
         panels[-1].spines["right"].set_visible(False)
     return figure, panels
+
+
+def _widen(axes: Axes) -> None:
+    """Take over most of the room that the labels of bars would need."""
+    left, bottom, width, height = axes.get_position().bounds
+    axes.set_position((left - 0.55 * width, bottom, 1.55 * width, height))
 
 
 def _draw_bars(
