@@ -33,7 +33,6 @@ def round_budgets(rho: Fraction, rounds: int, relation: Relation) -> tuple[Fract
 
 
 @implements("noisyLloyd_replace_isZCDP", "noisyLloyd_addRemove_isZCDP")
-@implements("noisyLloyd_centers_sharp")
 def noisy_lloyd(
     gate: Gate,
     region: Region,

@@ -1,0 +1,708 @@
+import Proofs.Analysis.Construction.Exp
+import Proofs.Errata
+import Proofs.Mechanisms.ExponentialPrivacy
+import Proofs.Mechanisms.ExponentialUtility
+import Proofs.Mechanisms.Federated
+import Proofs.Mechanisms.Gaussian
+import Proofs.Mechanisms.KMeans
+import Proofs.Mechanisms.KMeansSharp
+import Proofs.Mechanisms.Laplace
+import Proofs.Mechanisms.Net.ErrorBound
+import Proofs.Mechanisms.Net.Examples
+import Proofs.Mechanisms.Net.LowerBound
+import Proofs.Mechanisms.Net.Mixture
+import Proofs.Mechanisms.Net.Sampling
+import Proofs.Model.ReceiptSound
+import Proofs.Privacy.Examples
+import Proofs.Privacy.Filter
+import Proofs.Privacy.Group
+import Proofs.Probability.LaplaceTail
+import Proofs.Probability.Tail
+import Proofs.Samplers.Gaussian
+import Proofs.Samplers.Selection
+
+/-!
+# The claims
+
+Every theorem that epsilean advertises is restated here, and closed by one reference. To review the
+proofs, read this file and the definitions that it uses; the kernel checks the rest. The names here
+are public, and `docs/theorems.md` links each to its code and tests.
+
+* `RealField R` says that `R` is the real numbers: `Proofs/Analysis/RealField.lean`.
+* `Dist R α` is a discrete distribution: `Proofs/Probability/Dist.lean`.
+* `IsPureDP`, `IsApproxDP` and `IsZCDP` are in `Proofs/Privacy/Definitions.lean`.
+-/
+
+namespace Epsilean.Claims
+
+/-! ## The definitions are not empty -/
+
+/-- The real numbers exist, so a theorem about every `RealField` is about something. -/
+theorem realField_nonempty : ∃ R : Type, Nonempty (RealField R) :=
+  Construction.realField_nonempty
+
+/-- Telling the truth about a bit three times in four is `ε`-DP exactly when `ε ≥ log 3`. -/
+theorem isPureDP_example {R : Type} [RealField R] (ε : R) :
+    IsPureDP (· ≠ ·) randomizedResponse ε ↔ log 3 ≤ ε :=
+  isPureDP_randomizedResponse_iff
+
+/-- Publishing a bit one time in ten is not `ε`-DP for any `ε`. -/
+theorem isPureDP_counterexample {R : Type} [RealField R] (ε : R) :
+    ¬ IsPureDP (· ≠ ·) occasionalLeak ε :=
+  not_isPureDP_occasionalLeak ε
+
+/-- Publishing a bit one time in ten is `(0, 1/10)`-DP. -/
+theorem isApproxDP_example {R : Type} [RealField R] :
+    IsApproxDP (· ≠ ·) occasionalLeak (0 : R) (1 / 10) :=
+  isApproxDP_occasionalLeak
+
+/-- Publishing a bit one time in ten is not `(ε, δ)`-DP for any `δ` below `1/10`. -/
+theorem isApproxDP_counterexample {R : Type} [RealField R] (ε δ : R) (hδ : δ < 1 / 10) :
+    ¬ IsApproxDP (· ≠ ·) occasionalLeak ε δ :=
+  not_isApproxDP_occasionalLeak ε hδ
+
+/-- Telling the truth about a bit three times in four is `(log 3)² / 2`-zCDP. -/
+theorem isZCDP_example {R : Type} [RealField R] :
+    IsZCDP (· ≠ ·) randomizedResponse (log (3 : R) ^ 2 / 2) :=
+  isZCDP_randomizedResponse
+
+/-- Publishing a bit one time in ten is not `ρ`-zCDP for any `ρ`. -/
+theorem isZCDP_counterexample {R : Type} [RealField R] (ρ : R) :
+    ¬ IsZCDP (· ≠ ·) occasionalLeak ρ :=
+  not_isZCDP_occasionalLeak ρ
+
+/-! ## Noise and selection -/
+
+/-- Independent discrete Gaussian noise on each entry of a vector, whose squared L2 sensitivity is
+at most `boundSq`, gives `boundSq / 2σ²`-zCDP. -/
+theorem discreteGaussian_isZCDP {R : Type} [RealField R] {Data : Type} (adj : Data → Data → Prop)
+    (f : Data → List Int) (boundSq : Int) (sigmaSq : R) (pos : 0 < sigmaSq)
+    (sensitivity : ∀ x y, adj x y → (f x).length = (f y).length ∧ l2DistSq (f x) (f y) ≤ boundSq) :
+    IsZCDP adj (fun x => addNoise (discreteGaussian sigmaSq) (f x))
+      ((boundSq : R) / (2 * sigmaSq)) :=
+  gaussianMechanism_isZCDP pos sensitivity
+
+/-- Discrete Gaussian noise reaches `±t` with probability at most `2 exp (-t² / 2σ²)`. -/
+theorem discreteGaussian_tail {R : Type} [RealField R] (sigmaSq t : R) (pos : 0 < sigmaSq)
+    (ht : 0 ≤ t) :
+    (discreteGaussian sigmaSq).prob (fun noise => t ≤ |(noise : R)|) ≤
+      2 * exp (-t ^ 2 / (2 * sigmaSq)) :=
+  Epsilean.discreteGaussian_tail pos ht
+
+/-- Independent discrete Laplace noise on each entry of a vector, whose L1 sensitivity is at most
+`bound`, gives `bound / scale`-DP. -/
+theorem discreteLaplace_isPureDP {R : Type} [RealField R] {Data : Type} (adj : Data → Data → Prop)
+    (f : Data → List Int) (bound : Int) (scale : R) (pos : 0 < scale)
+    (sensitivity : ∀ x y, adj x y → (f x).length = (f y).length ∧ l1Dist (f x) (f y) ≤ bound) :
+    IsPureDP adj (fun x => addNoise (discreteLaplace scale) (f x)) ((bound : R) / scale) :=
+  laplaceMechanism_isPureDP pos sensitivity
+
+/-- The exact chance that discrete Laplace noise reaches `±t`, for a whole number `t ≥ 1`. -/
+theorem discreteLaplace_tail {R : Type} [RealField R] (scale : R) (t : Nat) (pos : 0 < scale)
+    (ht : 1 ≤ t) :
+    (discreteLaplace scale).prob (fun noise => t ≤ noise.natAbs) =
+      2 * exp (-(t : R) / scale) / (1 + exp (-1 / scale)) :=
+  Epsilean.discreteLaplace_tail pos ht
+
+/-- Picking a candidate with weight `exp (-ε * score / 2Δ)` is `ε`-DP, if no score moves by more
+than `Δ` between neighbors. -/
+theorem exponentialMechanism_isPureDP {R : Type} [RealField R] {Data A : Type}
+    (adj : Data → Data → Prop) (candidates : List A) (nonempty : candidates ≠ [])
+    (score : Data → A → R) (ε Δ : R) (hε : 0 ≤ ε) (hΔ : 0 < Δ)
+    (sensitivity : ∀ x y, adj x y → ∀ a ∈ candidates, |score x a - score y a| ≤ Δ) :
+    IsPureDP adj (exponentialMechanism candidates nonempty (ε / (2 * Δ)) score) ε :=
+  exponentialMechanism_calibrated_isPureDP hε hΔ sensitivity
+
+/-- The exponential mechanism at `ε` is `ε² / 8`-zCDP: a quarter of what `ε`-DP alone implies. -/
+theorem exponentialMechanism_isZCDP {R : Type} [RealField R] {Data A : Type}
+    (adj : Data → Data → Prop) (candidates : List A) (nonempty : candidates ≠ [])
+    (score : Data → A → R) (ε Δ : R) (hε : 0 ≤ ε) (hΔ : 0 < Δ)
+    (sensitivity : ∀ x y, adj x y → ∀ a ∈ candidates, |score x a - score y a| ≤ Δ) :
+    IsZCDP adj (exponentialMechanism candidates nonempty (ε / (2 * Δ)) score) (ε ^ 2 / 8) :=
+  exponentialMechanism_calibrated_isZCDP hε hΔ sensitivity
+
+/-- Among `n` candidates, the exponential mechanism misses the best score by `log (n / β) / rate` or
+more with probability at most `β`. For `ε`-DP the rate is `ε / 2Δ`. -/
+theorem exponentialMechanism_utility {R : Type} [RealField R] {Data A : Type} (candidates : List A)
+    (nonempty : candidates ≠ []) (score : Data → A → R) (x : Data) (best : A)
+    (mem : best ∈ candidates) (rate β : R) (hrate : 0 < rate) (hβ : 0 < β) :
+    (exponentialMechanism candidates nonempty rate score x).prob
+      (fun a => score x best + log (candidates.length / β) / rate ≤ score x a) ≤ β :=
+  Epsilean.exponentialMechanism_utility hrate mem x hβ
+
+/-! ## Composition, groups and conversion -/
+
+/-- Processing an output further, even at random, costs no privacy. -/
+theorem isZCDP_postprocess {R : Type} [RealField R] {Data A B : Type} (adj : Data → Data → Prop)
+    (M : Data → Dist R A) (process : A → Dist R B) (ρ : R) (h : IsZCDP adj M ρ) :
+    IsZCDP adj (fun x => (M x).bind process) ρ :=
+  IsZCDP.postprocess h process
+
+/-- Under zCDP the costs of `n` rounds add, though each round sees the outputs before it. -/
+theorem isZCDP_compose {R : Type} [RealField R] {Data A : Type} (adj : Data → Data → Prop)
+    (round : Nat → List A → Data → Dist R A) (ρ : Nat → R) (n : Nat)
+    (h : ∀ i history, IsZCDP adj (round i history) (ρ i)) :
+    IsZCDP adj (adaptiveRounds round n) (∑ i ∈ List.range n, ρ i) :=
+  isZCDP_adaptiveRounds h n
+
+/-- Under pure DP the costs of `n` rounds add, though each round sees the outputs before it. -/
+theorem isPureDP_compose {R : Type} [RealField R] {Data A : Type} (adj : Data → Data → Prop)
+    (round : Nat → List A → Data → Dist R A) (ε : Nat → R) (n : Nat)
+    (h : ∀ i history, IsPureDP adj (round i history) (ε i)) :
+    IsPureDP adj (adaptiveRounds round n) (∑ i ∈ List.range n, ε i) :=
+  isPureDP_adaptiveRounds h n
+
+/-- Between data sets at most `k` steps apart, an `ε`-DP mechanism is `k ε`-DP. -/
+theorem isPureDP_group {R : Type} [RealField R] {Data A : Type} (adj : Data → Data → Prop)
+    (M : Data → Dist R A) (ε : R) (hε : 0 ≤ ε) (k : Nat) (h : IsPureDP adj M ε) :
+    IsPureDP (Within adj k) M (k * ε) :=
+  IsPureDP.group h hε k
+
+/-- Between data sets at most `k` steps apart, a `ρ`-zCDP mechanism is `k² ρ`-zCDP. -/
+theorem isZCDP_group {R : Type} [RealField R] {Data A : Type} (adj : Data → Data → Prop)
+    (M : Data → Dist R A) (ρ : R) (hρ : 0 ≤ ρ) (k : Nat) (h : IsZCDP adj M ρ) :
+    IsZCDP (Within adj k) M ((k : R) ^ 2 * ρ) :=
+  IsZCDP.group h hρ k
+
+/-- `ε`-DP implies `ε² / 2`-zCDP, when being neighbors is symmetric. -/
+theorem isPureDP_isZCDP {R : Type} [RealField R] {Data A : Type} (adj : Data → Data → Prop)
+    (symm : ∀ x y, adj x y → adj y x) (M : Data → Dist R A) (ε : R) (h : IsPureDP adj M ε) :
+    IsZCDP adj M (ε ^ 2 / 2) :=
+  IsPureDP.isZCDP h symm
+
+/-- `ρ`-zCDP implies `(ρ + 2 √(ρ log (1 / δ)), δ)`-DP (Bun and Steinke). -/
+theorem isZCDP_isApproxDP {R : Type} [RealField R] {Data A : Type} (adj : Data → Data → Prop)
+    (M : Data → Dist R A) (ρ δ : R) (hρ : 0 < ρ) (h₀ : 0 < δ) (h₁ : δ < 1) (h : IsZCDP adj M ρ) :
+    IsApproxDP adj M (ρ + 2 * sqrt (ρ * log (1 / δ))) δ :=
+  IsZCDP.isApproxDP h hρ h₀ h₁
+
+/-- For every order `α > 1`, `ρ`-zCDP implies `(ε, δ)`-DP with
+`δ = exp ((α - 1) (α ρ - ε)) * (1 - 1 / α) ^ α / (α - 1)` (Canonne, Kamath and Steinke). -/
+theorem isZCDP_isApproxDP_tight {R : Type} [RealField R] {Data A : Type} (adj : Data → Data → Prop)
+    (M : Data → Dist R A) (ρ ε α : R) (hα : 1 < α) (h : IsZCDP adj M ρ) :
+    IsApproxDP adj M ε (exp ((α - 1) * (α * ρ - ε)) * exp (α * log (1 - 1 / α)) / (α - 1)) :=
+  IsZCDP.isApproxDP_tight h hα ε
+
+/-! ## Budgets hold against every analyst -/
+
+/-- If every query is honestly priced, a curator who opens with the budget `(0, ρ)` is `ρ`-zCDP,
+whatever the analyst asks and however it chooses the costs. -/
+theorem filter_isZCDP {R : Type} [RealField R] {Data Query Output : Type} {Answer : Query → Type}
+    (adj : Data → Data → Prop) (answer : (query : Query) → Data → Dist R (Answer query))
+    (cost : Query → Budget) (priced : ∀ query, HasCost adj (answer query) (cost query))
+    (analyst : Analyst R Query Answer Output) (ρ : Rat) (hρ : 0 ≤ ρ) :
+    IsZCDP adj (analyst.run answer cost ⟨0, ρ⟩) (ofRat ρ) :=
+  Analyst.run_isZCDP priced analyst hρ
+
+/-- A curator who opens with the budget `(ε, 0)` is `ε`-DP, for every analyst. -/
+theorem filter_isPureDP {R : Type} [RealField R] {Data Query Output : Type} {Answer : Query → Type}
+    (adj : Data → Data → Prop) (answer : (query : Query) → Data → Dist R (Answer query))
+    (cost : Query → Budget) (priced : ∀ query, HasCost adj (answer query) (cost query))
+    (analyst : Analyst R Query Answer Output) (ε : Rat) (hε : 0 ≤ ε) :
+    IsPureDP adj (analyst.run answer cost ⟨ε, 0⟩) (ofRat ε) :=
+  Analyst.run_isPureDP priced analyst hε
+
+/-- A curator who opens with the budget `(ε, ρ)` is `(ε + ε', δ)`-DP, where `(ε', δ)` is the tight
+conversion of `ρ`. The analyst may interleave the two kinds of query as it likes. -/
+theorem filter_isApproxDP {R : Type} [RealField R] {Data Query Output : Type}
+    {Answer : Query → Type} (adj : Data → Data → Prop)
+    (answer : (query : Query) → Data → Dist R (Answer query)) (cost : Query → Budget)
+    (priced : ∀ query, HasCost adj (answer query) (cost query))
+    (analyst : Analyst R Query Answer Output) (ε ρ : Rat) (hε : 0 ≤ ε) (hρ : 0 ≤ ρ) (ε' α : R)
+    (hα : 1 < α) :
+    IsApproxDP adj (analyst.run answer cost ⟨ε, ρ⟩) (ofRat ε + ε')
+      (exp ((α - 1) * (α * ofRat ρ - ε')) * exp (α * log (1 - 1 / α)) / (α - 1)) :=
+  Analyst.run_isApproxDP priced analyst hε hρ hα ε'
+
+/-- A ledger that opens with `ρ`, and refuses any release that it cannot pay for, keeps all its
+releases together `ρ`-zCDP. Each release and its price may depend on the releases before it. -/
+theorem ledger_isZCDP {R : Type} [RealField R] {Data Release Output : Type}
+    {Result : Release → Type} (adj : Data → Data → Prop)
+    (publish : (release : Release) → Data → Dist R (Result release)) (price : Release → Rat)
+    (nonneg : ∀ release, 0 ≤ price release)
+    (priced : ∀ release, IsZCDP adj (publish release) (ofRat (price release)))
+    (publisher : Analyst R Release Result Output) (ρ : Rat) (hρ : 0 ≤ ρ) :
+    IsZCDP adj (publisher.run publish (fun release => ⟨0, price release⟩) ⟨0, ρ⟩) (ofRat ρ) :=
+  Analyst.run_isZCDP_of_isZCDP nonneg priced publisher hρ
+
+/-! ## Samplers
+
+The programs are in `Proofs/Samplers/Programs.lean` and `NetPrograms.lean`. `Sampler.mass R p a` is
+the limit, as `n` grows, of the chance that `p.run` returns `a` on `n` independent uniform bytes.
+`p.HasLaw P` says that these are the masses of `P`, so that `p` also finishes with probability one.
+-/
+
+/-- `uniform bound` returns each number below `bound` with probability `1 / bound`. -/
+theorem uniform_law {R : Type} [RealField R] (bound : Nat) (pos : 0 < bound) (x : Nat) :
+    Sampler.mass R (Sampler.uniform bound) x = ofReal (if x < bound then 1 / (bound : R) else 0) :=
+  Sampler.mass_uniform pos x
+
+/-- `bernoulli num den` is true with probability `num / den`, and false otherwise. -/
+theorem bernoulli_law {R : Type} [RealField R] (num den : Nat) (pos : 0 < den) (le : num ≤ den)
+    (b : Bool) :
+    Sampler.mass R (Sampler.bernoulli num den) b =
+      ofReal (if b then (num : R) / den else 1 - (num : R) / den) :=
+  (Sampler.flips_bernoulli pos le).mass_eq b
+
+/-- `bernoulliExp num den` is true with probability `exp (-num / den)`, and false otherwise. -/
+theorem bernoulliExp_law {R : Type} [RealField R] (num den : Nat) (pos : 0 < den) (b : Bool) :
+    Sampler.mass R (Sampler.bernoulliExp num den) b =
+      ofReal (if b then exp (-((num : R) / den)) else 1 - exp (-((num : R) / den))) :=
+  (Sampler.flips_bernoulliExp num pos).mass_eq b
+
+/-- The Laplace sampler draws from the discrete Laplace distribution of the privacy theorems. -/
+theorem discreteLaplace_law {R : Type} [RealField R] (scale : Rat) (pos : 0 < scale) :
+    (Sampler.discreteLaplace scale).HasLaw (discreteLaplace (ofRat scale : R)) :=
+  Sampler.hasLaw_discreteLaplace pos
+
+/-- The Gaussian sampler draws from the discrete Gaussian distribution of the privacy theorems. -/
+theorem discreteGaussian_law {R : Type} [RealField R] (sigmaSq : Rat) (pos : 0 < sigmaSq) :
+    (Sampler.discreteGaussian sigmaSq).HasLaw (discreteGaussian (ofRat sigmaSq : R)) :=
+  Sampler.hasLaw_discreteGaussian pos
+
+/-- Successive draws from one stream of bytes, added to a vector, give each entry independent
+noise. -/
+theorem draws_law {R : Type} [RealField R] (sampler : Sampler Int) (noise : Dist R Int)
+    (law : sampler.HasLaw noise) (values : List Int) :
+    (List.zipWith (· + ·) values <$> sampler.draws values.length).HasLaw (addNoise noise values) :=
+  law.addNoise values
+
+/-- `select` is the exponential mechanism, with weights `exp (-rate * score i)`, on the list in
+which each position `i < count` appears `multiplicity i` times. -/
+theorem selection_law {R : Type} [RealField R] (rate : Rat) (nonneg : 0 ≤ rate) (count : Nat)
+    (score : Nat → Int) (multiplicity : Nat → Nat)
+    (nonempty : Sampler.repeated count multiplicity ≠ []) :
+    (Sampler.select rate count score multiplicity).HasLaw
+      (exponentialMechanism (Sampler.repeated count multiplicity) nonempty (ofRat rate : R)
+        (fun (score : Nat → Int) i => (score i : R)) score) :=
+  Sampler.hasLaw_select score nonneg nonempty
+
+/-- The sampler that lists the net has exactly the Net mechanism's law, however it groups the
+histograms, provided that none scores less than the floor of its group. -/
+theorem netListing_law {R : Type} [RealField R] (queries : List CellQuery) {cells size : Nat}
+    (hcells : 0 < cells) (hsize : 0 < size) (ε : Rat) (hε : 0 < ε) (data : List Nat) (count : Nat)
+    (group : List Nat → Nat) (floor : Nat → Nat)
+    (grouped : ∀ candidate ∈ histograms cells size,
+      group candidate < count ∧ floor (group candidate) ≤ netScore queries data candidate) :
+    (Sampler.selectByListing (ε / (2 * size)) (histograms cells size) (netScore queries data)
+      count group floor).HasLaw (netHistogram queries hcells size (ofRat ε : R) data) :=
+  Sampler.hasLaw_netListing hcells hsize hε grouped
+
+/-- So has the sampler that counts the net, wherever its last knot is. It finishes with probability
+one, though each rejected draw changes its envelope. -/
+theorem netCounting_law {R : Type} [RealField R] (queries : List CellQuery) {cells size : Nat}
+    (hcells : 0 < cells) (hsize : 0 < size) (ε : Rat) (hε : 0 < ε) (data : List Nat) (last : Nat) :
+    (Sampler.selectByCounting (ε / (2 * size)) (histograms cells size) (netScore queries data)
+      last).HasLaw (netHistogram queries hcells size (ofRat ε : R) data) :=
+  Sampler.hasLaw_netCounting hcells hsize hε last
+
+section
+
+open Model
+
+/-! ## The sensitivity of each query
+
+The statistics are defined in `Proofs/Model/Statistics.lean`, and neighbors in
+`Proofs/Model/Adjacency.lean`. `neighbors.terms` is 1 when a unit is added or removed, and 2 when
+one is replaced. Nothing is assumed of the rows.
+-/
+
+/-- With `C` the clipping bound, one row moves the clusters' sums by at most `C` in the L2 norm, or
+`2C` when it is replaced. Assignment by position needs replacement. -/
+theorem clusterSums_sensitivity (neighbors : Neighbors) (rule : Rule) (clipping : Clipping)
+    (sound : rule.usesPosition = true → neighbors = .replace) :
+    HasL2SensitivitySq (Adjacent neighbors .row)
+      (fun data => (RowStatistic.clusterSums rule clipping).value data.flatten)
+      ((neighbors.terms * clipping.bound) ^ 2) :=
+  Model.clusterSums_sensitivity neighbors rule clipping sound
+
+/-- One row moves the clusters' counts by at most 1 in either norm. When it is replaced, that is
+`√2` in the L2 norm and 2 in the L1 norm. -/
+theorem clusterCounts_sensitivity (neighbors : Neighbors) (rule : Rule)
+    (sound : rule.usesPosition = true → neighbors = .replace) :
+    HasL2SensitivitySq (Adjacent neighbors .row)
+        (fun data => (RowStatistic.clusterCounts rule).value data.flatten) neighbors.terms ∧
+      HasL1Sensitivity (Adjacent neighbors .row)
+        (fun data => (RowStatistic.clusterCounts rule).value data.flatten) neighbors.terms :=
+  Model.clusterCounts_sensitivity neighbors rule sound
+
+/-- One row moves the clusters' spreads by at most `C` in the L2 norm, or `2C` when it is
+replaced. -/
+theorem clusterSpreads_sensitivity (neighbors : Neighbors) (rule : Rule) (clipping : Clipping)
+    (sound : rule.usesPosition = true → neighbors = .replace) :
+    HasL2SensitivitySq (Adjacent neighbors .row)
+      (fun data => (RowStatistic.clusterSpreads rule clipping).value data.flatten)
+      ((neighbors.terms * clipping.bound) ^ 2) :=
+  Model.clusterSpreads_sensitivity neighbors rule clipping sound
+
+/-- One row moves the second moment by at most `C²` in the Frobenius norm, or `√2 C²` when it is
+replaced. -/
+theorem secondMoment_sensitivity (neighbors : Neighbors) (clipping : Clipping) :
+    HasL2SensitivitySq (Adjacent neighbors .row)
+      (fun data => (RowStatistic.secondMoment clipping).value data.flatten)
+      (neighbors.terms * clipping.bound ^ 4) :=
+  Model.secondMoment_sensitivity neighbors clipping
+
+/-- One row moves `m` contingency tables by at most `m` in the L1 norm and in the squared L2 norm,
+or `2m` when it is replaced. -/
+theorem marginalCounts_sensitivity (neighbors : Neighbors) (domain : List Nat)
+    (marginals : List (List Nat)) :
+    HasL2SensitivitySq (Adjacent neighbors .row)
+        (fun data => (RowStatistic.marginalCounts domain marginals).value data.flatten)
+        (neighbors.terms * marginals.length) ∧
+      HasL1Sensitivity (Adjacent neighbors .row)
+        (fun data => (RowStatistic.marginalCounts domain marginals).value data.flatten)
+        (neighbors.terms * marginals.length) :=
+  Model.marginalCounts_sensitivity neighbors domain marginals
+
+/-- One row of `d` coordinates moves the sum of the clients' rounded means by at most `C + ⌈√d⌉` in
+the L2 norm, or twice that when it is replaced. -/
+theorem localMeans_sensitivity (neighbors : Neighbors) (rule : Rule) (clipping : Clipping)
+    (sound : rule.usesPosition = false) :
+    HasL2SensitivitySq (Adjacent neighbors .row)
+      (BaseStatistic.overClients (.localMeans rule clipping)).value
+      ((neighbors.terms * (clipping.bound + ceilSqrt clipping.width)) ^ 2) :=
+  Model.localMeans_sensitivity neighbors rule clipping sound
+
+/-- One row moves the numbers of clients that occupy each cluster as little as it moves counts. -/
+theorem occupiedClusters_sensitivity (neighbors : Neighbors) (rule : Rule)
+    (sound : rule.usesPosition = false) :
+    HasL2SensitivitySq (Adjacent neighbors .row)
+        (BaseStatistic.overClients (.occupiedClusters rule)).value neighbors.terms ∧
+      HasL1Sensitivity (Adjacent neighbors .row)
+        (BaseStatistic.overClients (.occupiedClusters rule)).value neighbors.terms :=
+  Model.occupiedClusters_sensitivity neighbors rule sound
+
+/-- A whole client, of any size, moves a statistic that is clipped per client by at most the bound
+in the L2 norm, or twice that when it is replaced. If the clipping is in the L1 norm, the same holds
+in that norm too. -/
+theorem perClient_sensitivity (neighbors : Neighbors) (base : BaseStatistic)
+    (clipping : ClientClipping) :
+    HasL2SensitivitySq (Adjacent neighbors .client) (Statistic.perClient base clipping).value
+        ((neighbors.terms * clipping.bound) ^ 2) ∧
+      (clipping.norm = .l1 →
+        HasL1Sensitivity (Adjacent neighbors .client) (Statistic.perClient base clipping).value
+          (neighbors.terms * clipping.bound)) :=
+  Model.perClient_sensitivity neighbors base clipping
+
+/-! ## The curator
+
+`Curator.release`, in `Proofs/Privacy/Curator.lean`, plays an analyst against a curator that prices
+each query by the executable `Query.cost`. The analyst is any adaptive, randomized strategy, and is
+told the number of rows when that is public. `relation.Adj` relates data sets that differ in at most
+`relation.group` units.
+-/
+
+/-- Whatever an analyst publishes, after questioning a curator that opened with `ρ`, is
+`ρ`-zCDP. -/
+theorem curator_isZCDP {R : Type} [RealField R] {Output : Type} (relation : Relation)
+    (selectionOnly : Bool) {ρ : Rat} (analyst : Option Nat → Strategy R Output) (hρ : 0 ≤ ρ) :
+    IsZCDP relation.Adj (Curator.release ⟨relation, ⟨0, ρ⟩, selectionOnly⟩ analyst) (ofRat ρ) :=
+  Curator.isZCDP relation selectionOnly analyst hρ
+
+/-- A curator that opened with a pure `ε` gives `ε`-DP. It also gives `ε²/2`-zCDP, and `ε²/8`-zCDP
+if it answers only selections. -/
+theorem curator_isPureDP {R : Type} [RealField R] {Output : Type} (relation : Relation)
+    (selectionOnly : Bool) {ε : Rat} (analyst : Option Nat → Strategy R Output) (hε : 0 ≤ ε) :
+    IsPureDP relation.Adj (Curator.release ⟨relation, ⟨ε, 0⟩, selectionOnly⟩ analyst) (ofRat ε) ∧
+      IsZCDP relation.Adj (Curator.release ⟨relation, ⟨ε, 0⟩, selectionOnly⟩ analyst)
+        (ofRat ε ^ 2 / if selectionOnly then 8 else 2) :=
+  Curator.pure_guarantees relation selectionOnly analyst hε
+
+/-- A curator that opened with the pair `(ε, ρ)` gives `(ε + converted, δ)`-DP, if the executable
+check accepts that `ρ` converts to `(converted, δ)`. -/
+theorem curator_isApproxDP {R : Type} [RealField R] {Output : Type} (relation : Relation)
+    (selectionOnly : Bool) {ε ρ converted δ order : Rat} (analyst : Option Nat → Strategy R Output)
+    (hε : 0 ≤ ε) (hρ : 0 ≤ ρ) (check : checkConversion ρ converted δ order = true) :
+    IsApproxDP relation.Adj (Curator.release ⟨relation, ⟨ε, ρ⟩, selectionOnly⟩ analyst)
+      (ofRat ε + ofRat converted) (ofRat δ) :=
+  Curator.isApproxDP relation selectionOnly analyst hε hρ check
+
+/-- `ρ`-zCDP for adding or removing a group of units gives `4ρ`-zCDP for replacing such a group. -/
+theorem addRemove_to_replace {R : Type} [RealField R] {Output : Type} {unit : PrivacyUnit}
+    {group : Nat} {M : Dataset → Dist R Output} {ρ : R} (hρ : 0 ≤ ρ)
+    (h : IsZCDP (Relation.Adj ⟨.addRemove, unit, group⟩) M ρ) :
+    IsZCDP (Relation.Adj ⟨.replace, unit, group⟩) M (4 * ρ) :=
+  Model.addRemove_to_replace hρ h
+
+/-! ## Noisy Lloyd
+
+The programs are in `Proofs/Mechanisms/KMeans.lean`. `sumsNoise` is `σ²`, in units of the clipping
+bound, and `countsNoise` is `σ'²`. `IsValid` says that these three are positive.
+-/
+
+/-- Under replace-one, `t` rounds from a random partition with exact first counts are
+`(2t/σ² + t/σ'²)`-zCDP. That holds for all the sums and counts together, and so for the centers. -/
+theorem noisyLloyd_replace_isZCDP {R : Type} [RealField R] {lloyd : Lloyd R} (valid : lloyd.IsValid)
+    (k t : Nat) (keys : Dist R Nat) :
+    IsZCDP (Adjacent .replace .row) (lloyd.fromPartition k t keys)
+        (2 * t / lloyd.sumsNoise + t / lloyd.countsNoise) ∧
+      IsZCDP (Adjacent .replace .row) (lloyd.centers k t keys)
+        (2 * t / lloyd.sumsNoise + t / lloyd.countsNoise) :=
+  Lloyd.fromPartition_centers_isZCDP valid k t keys
+
+/-- Under add/remove, `t` rounds from public centers, with noise on every count, are
+`(t/(2σ²) + t/(2σ'²))`-zCDP. -/
+theorem noisyLloyd_addRemove_isZCDP {R : Type} [RealField R] {lloyd : Lloyd R}
+    (valid : lloyd.IsValid) (t : Nat) (start : List Row) :
+    IsZCDP (Adjacent .addRemove .row) (lloyd.fromCenters t start)
+      (t / (2 * lloyd.sumsNoise) + t / (2 * lloyd.countsNoise)) :=
+  Lloyd.fromCenters_addRemove_isZCDP valid t start
+
+/-- For `ρ`-zCDP it is enough that `σ²` and `σ'²` are at least `3t/ρ` under replace-one, and at
+least `t/ρ` under add/remove. -/
+theorem noisyLloyd_calibrated_isZCDP {R : Type} [RealField R] {lloyd : Lloyd R} {t : Nat} {ρ : R}
+    (bound_pos : 0 < lloyd.clipping.bound) (ht : 0 < t) (hρ : 0 < ρ) :
+    (3 * t / ρ ≤ lloyd.sumsNoise → 3 * t / ρ ≤ lloyd.countsNoise → ∀ k keys,
+        IsZCDP (Adjacent .replace .row) (lloyd.fromPartition k t keys) ρ) ∧
+      (t / ρ ≤ lloyd.sumsNoise → t / ρ ≤ lloyd.countsNoise → ∀ start,
+        IsZCDP (Adjacent .addRemove .row) (lloyd.fromCenters t start) ρ) :=
+  Lloyd.calibrated bound_pos ht hρ
+
+/-! ## FedDP-KMeans
+
+The analyst is in `Proofs/Mechanisms/Federated.lean`: three rounds of FedDP-Init and then
+FedDP-Lloyds, in the sums or the means variant, with a server that computes anything from the noisy
+answers. `settings.budget`, the pair `(ε, ρ)`, is the sum of the shares of its Laplace and its
+Gaussian steps.
+-/
+
+/-- For rows: no step is refused, and the centers are `(ε²/2 + ρ)`-zCDP. They are also
+`(ε + converted, δ)`-DP whenever `ρ` converts to `(converted, δ)`. -/
+theorem federatedKMeans_row_isZCDP {R : Type} [RealField R] {Centers : Type} (settings : FedDP)
+    (server : Server R Centers) (neighbors : Neighbors) (group : Nat) (up : RoundsUp server.round)
+    (valid : settings.IsValid .row) :
+    let relation : Relation := ⟨neighbors, .row, group⟩
+    (∀ data, (settings.release server relation data).mass none = 0) ∧
+      IsZCDP relation.Adj (settings.release server relation)
+        (ofRat settings.budget.epsilon ^ 2 / 2 + ofRat settings.budget.rho) ∧
+      ∀ converted δ order, checkConversion settings.budget.rho converted δ order = true →
+        IsApproxDP relation.Adj (settings.release server relation)
+          (ofRat settings.budget.epsilon + ofRat converted) (ofRat δ) :=
+  FedDP.guarantee ⟨neighbors, .row, group⟩ up valid
+
+/-- The same for whole clients, each of whose statistics is clipped as one vector. -/
+theorem federatedKMeans_client_isZCDP {R : Type} [RealField R] {Centers : Type} (settings : FedDP)
+    (server : Server R Centers) (neighbors : Neighbors) (group : Nat) (up : RoundsUp server.round)
+    (valid : settings.IsValid .client) :
+    let relation : Relation := ⟨neighbors, .client, group⟩
+    (∀ data, (settings.release server relation data).mass none = 0) ∧
+      IsZCDP relation.Adj (settings.release server relation)
+        (ofRat settings.budget.epsilon ^ 2 / 2 + ofRat settings.budget.rho) ∧
+      ∀ converted δ order, checkConversion settings.budget.rho converted δ order = true →
+        IsApproxDP relation.Adj (settings.release server relation)
+          (ofRat settings.budget.epsilon + ofRat converted) (ofRat δ) :=
+  FedDP.guarantee ⟨neighbors, .client, group⟩ up valid
+
+/-! ## Receipts
+
+The checker is in `Proofs/Model/Receipt.lean`. `receipt.curator` opens with the receipt's budget,
+`receipt.total`: its `ε` if it states `δ = 0`, and otherwise its `ρ`.
+-/
+
+/-- If the checker accepts a receipt, every analyst confined to its budget has the stated `ρ` and
+`(ε, δ)`. Each entry records a real query, which that curator answers, and whose noise makes it as
+private as the entry's cost. The costs and `unspent` add up to the budget. -/
+theorem receipt_sound {R : Type} [RealField R] (receipt : Receipt)
+    (accepted : receipt.check = true) :
+    let adj := receipt.relation.Adj
+    (∀ (Output : Type) (analyst : Option Nat → Strategy R Output),
+      IsZCDP adj (receipt.curator.release analyst) (ofRat receipt.rho) ∧
+        ∀ ε δ, receipt.epsilonDelta = some (ε, δ) →
+          IsApproxDP adj (receipt.curator.release analyst) (ofRat ε) (ofRat δ)) ∧
+    (∀ entry ∈ receipt.entries, (∃ query, entry.Records receipt.relation query) ∧
+      ∀ query, entry.Records receipt.relation query → (receipt.curator.price query).isSome ∧
+        if receipt.pureEpsilon.isSome then IsPureDP (R := R) adj query.answer (ofRat entry.cost)
+        else IsZCDP (R := R) adj query.answer (ofRat entry.cost)) ∧
+    (receipt.entries.map (·.cost)).sum + receipt.unspent = receipt.total ∧
+      0 ≤ receipt.unspent ∧ receipt.isPrivate = true :=
+  Receipt.sound accepted
+
+/-! ## Corrections to the derivation of noisy Lloyd -/
+
+/-- "`ρ`-zCDP implies `√(2ρ)`-DP" is false for every `ρ`. A bit with Gaussian noise is `ρ`-zCDP, but
+not `ε`-DP for any `ε`. -/
+theorem erratum_zcdp_not_pureDP {R : Type} [RealField R] (ρ : R) (hρ : 0 < ρ) :
+    ∃ M : Bool → Dist R Int, IsZCDP (· ≠ ·) M ρ ∧ ¬ IsPureDP (· ≠ ·) M (sqrt (2 * ρ)) ∧
+      ∀ ε, ¬ IsPureDP (· ≠ ·) M ε :=
+  Errata.exists_isZCDP_not_isPureDP hρ
+
+/-- "A replaced row changes only one cluster's sum" is false. With centers `1` and `-1`, replacing
+the row `1` by `-1` changes both. Entry `i` of the sums belongs to cluster `i / width`. -/
+theorem erratum_two_clusters_change :
+    ¬ ∀ (centers : List Row) (clipping : Clipping) (x y : Dataset), Adjacent .replace .row x y →
+      let sums (data : Dataset) :=
+        (RowStatistic.clusterSums (.nearest centers) clipping).value data.flatten
+      ∃ cluster, ∀ i, i / clipping.width ≠ cluster → entry (sums x) i = entry (sums y) i :=
+  Errata.not_forall_one_cluster_changes
+
+/-- When `σ' ≥ σ`, the centers of all `t` rounds are `2t/σ²`-zCDP under replace-one: the counts cost
+nothing more. This does not cover the last counts, which a release publishes as cluster sizes. -/
+theorem noisyLloyd_centers_sharp {R : Type} [RealField R] {lloyd : Lloyd R} (valid : lloyd.IsValid)
+    (wider : lloyd.sumsNoise ≤ lloyd.countsNoise) (k t : Nat) (keys : Dist R Nat) :
+    IsZCDP (Adjacent .replace .row) (lloyd.centers k t keys) (2 * t / lloyd.sumsNoise) :=
+  Lloyd.centers_isZCDP_sharp valid wider k t keys
+
+end
+
+/-! ## The Net mechanism: privacy
+
+The numbered results are those of Blum, Ligett and Roth, arXiv:1109.2229v1. Their definitions are in
+`Proofs/Mechanisms/Net/Definitions.lean`, and the forms that run are in `Run.lean` beside it.
+-/
+
+/-- Property 3.3. On a minimum `α`-net, with a score of positive sensitivity, the Net mechanism is
+`ε`-differentially private, and each of its output laws has total mass one. -/
+theorem property_3_3 {R : Type} [RealField R] {X : Type} [Fintype X] {n : Nat}
+    (QC : Set (Multiset X → R)) (ε α : R) (N : Finset (Database X)) (_hN : IsMinNet QC α N)
+    (hsens : 0 < netSens n QC N) (hε : 0 < ε) :
+    IsDP (netMech (n := n) QC ε N) ε ∧
+      ∀ z : Fin n → X, IsProbabilityMeasure (netMech QC ε N z) :=
+  netMech_isDP hsens hε
+
+/-- The hypotheses of Property 3.3 can be met at every input size, by a net of two databases. -/
+theorem property_3_3_nonvacuous {R : Type} [RealField R] {n : Nat} (hn : 1 ≤ n) :
+    ∃ (QC : Set (Multiset Bool → R)) (α : R) (N : Finset (Database Bool)),
+      IsMinNet QC α N ∧ 0 < netSens n QC N ∧ N.card = 2 :=
+  exists_isMinNet_netSens_pos hn
+
+/-- The Net mechanism is `ε`-differentially private over any nonempty public net, when calibrated to
+any positive bound `Δ` on the sensitivity of its score. -/
+theorem netRun_isPureDP {R : Type} [RealField R] {X : Type} [Fintype X] {n : Nat}
+    (QC : Set (Multiset X → R)) (ε Δ : R) (N : Finset (Database X)) (nonempty : N.toList ≠ [])
+    (hε : 0 ≤ ε) (hΔ : 0 < Δ) (hsens : netSens n QC N ≤ Δ) :
+    IsPureDP DifferInOne (netRun (n := n) QC ε Δ N nonempty) ε :=
+  Epsilean.netRun_isPureDP nonempty hε hΔ hsens
+
+/-- Calibrated to a bound `Δ`, it is the mechanism of Property 3.3 at an `ε` that is no larger. -/
+theorem netRun_eq_netMech {R : Type} [RealField R] {X : Type} {n : Nat}
+    (QC : Set (Multiset X → R)) (ε Δ : R) (N : Finset (Database X)) (nonempty : N.toList ≠ [])
+    (hε : 0 < ε) (hsens : 0 < netSens n QC N) (hΔ : netSens n QC N ≤ Δ) :
+    0 < ε * netSens n QC N / Δ ∧ ε * netSens n QC N / Δ ≤ ε ∧ ∀ z : Fin n → X,
+      (netRun QC ε Δ N nonempty z).toMeasure = netMech QC (ε * netSens n QC N / Δ) N z :=
+  Epsilean.netRun_eq_netMech nonempty hε hsens hΔ
+
+/-- Adding, removing or replacing one row moves the integer score of a candidate histogram by at
+most the number of records in the candidate. -/
+theorem netScore_sensitivity (queries : List CellQuery) (candidate : List Nat)
+    (neighbors : Model.Neighbors) (data data' : List Nat) (h : neighbors.Differ data data') :
+    ((netScore queries data candidate : Int) - netScore queries data' candidate).natAbs
+      ≤ candidate.sum :=
+  Epsilean.netScore_sensitivity queries candidate h
+
+/-- Picking among all histograms of `size` records, with weight `exp (-ε * score / (2 * size))`, is
+`ε`-differentially private under replace-one and under add/remove. -/
+theorem netHistogram_isPureDP {R : Type} [RealField R] (queries : List CellQuery)
+    {cells size : Nat} (hcells : 0 < cells) (hsize : 0 < size) (ε : R) (hε : 0 ≤ ε)
+    (neighbors : Model.Neighbors) :
+    IsPureDP neighbors.Differ (netHistogram queries hcells size ε) ε :=
+  Epsilean.netHistogram_isPureDP queries hcells hsize hε neighbors
+
+/-- Unless every query is constant, that integer mechanism gives every set of databases the same
+probability as `netMech` does at the same `ε`, over the net of all databases of `size` records. -/
+theorem netHistogram_eq_netMech {R : Type} [RealField R] (queries : List CellQuery)
+    {cells size n : Nat} (hcells : 0 < cells) (hsize : 0 < size) (hn : 0 < n)
+    (informative : ∃ query ∈ queries, ∃ x y : Fin cells, query x = true ∧ query y = false)
+    (ε : R) (z : Fin n → Fin cells) (S : Multiset (Fin cells) → Prop) :
+    ofReal ((netHistogram queries hcells size ε (inputCells z)).prob (S <| histogramDB cells ·))
+      = (netMech (countingClass (cellClass cells queries)) ε (sizeNet cells hsize) z).of
+          (S ·.val) :=
+  Epsilean.netHistogram_eq_netMech hcells hsize hn informative ε z S
+
+/-! ## The Net mechanism: accuracy -/
+
+/-- Observation 2.4. On `n` records, a counting query has sensitivity at most `1 / n`. -/
+theorem observation_2_4 {R : Type} [RealField R] {X : Type} (φ : X → Bool) (n : Nat) (hn : 1 ≤ n) :
+    globalSens (fun z : Fin n → X => (countQ φ (inputDB z) : R)) ≤ 1 / n :=
+  globalSens_countQ_le φ hn
+
+/-- Property 3.4. For queries of sensitivity at most `Δ`, the Net mechanism on a minimum `α`-net is
+`(2α, δ)`-useful once `α ≥ (2Δ / ε) ln (card N / δ)`. -/
+theorem property_3_4 {R : Type} [RealField R] {X : Type} [Fintype X] {n : Nat} (hn : 1 ≤ n)
+    (QC : Set (Multiset X → R)) (ε α δ Δ : R) (N : Finset (Database X)) (hε : 0 < ε) (hδ : 0 < δ)
+    (hδ₁ : δ ≤ 1) (hN : IsMinNet QC α N) (hsens : 0 < netSens n QC N)
+    (hΔ : ∀ Q ∈ QC, globalSens (fun z : Fin n → X => Q (inputDB z)) ≤ Δ)
+    (bounded : ∀ z : Fin n → X, ∀ D ∈ N,
+      BddAbove fun Q : { Q // Q ∈ QC } => |Q.val (inputDB z) - Q.val D.val|)
+    (hα : 2 * Δ / ε * log (N.card / δ) ≤ α) : IsUseful QC (2 * α) δ (netMech (n := n) QC ε N) :=
+  netMech_isUseful hn hε hδ hδ₁ hN.1 hsens hΔ bounded hα
+
+/-- Corollary 3.5. For counting queries, `α ≥ (2 / (ε n)) ln (card N / δ)` is enough. -/
+theorem corollary_3_5 {R : Type} [RealField R] {X : Type} [Fintype X] {n : Nat} (hn : 1 ≤ n)
+    (C : Set (X → Bool)) (ε α δ : R) (N : Finset (Database X)) (hε : 0 < ε) (hδ : 0 < δ)
+    (hδ₁ : δ ≤ 1) (hN : IsMinNet (countingClass C) α N)
+    (hα : 2 / (ε * n) * log (N.card / δ) ≤ α) :
+    IsUseful (countingClass C) (2 * α) δ (netMech (n := n) (countingClass C) ε N) :=
+  netMech_isUseful_countingClass hn hε hδ hδ₁ hN.1 hα
+
+/-- Lemma 3.7. Every database is matched to within `α`, on all of `C`, by one of exactly
+`⌈ln (card C) / α²⌉` records. The source asks for three queries, but two are enough. -/
+theorem lemma_3_7 {R : Type} [RealField R] {X : Type} (C : Finset (X → Bool)) (α : R)
+    (hC : 2 ≤ C.card) (hα : 0 < α) (D : Database X) :
+    ∃ D' : Database X, D'.val.card = natCeil (log (C.card : R) / α ^ 2) ∧
+      ∀ φ ∈ C, |countQ φ D.val - countQ φ D'.val| ≤ α :=
+  exists_close_database C hC hα D
+
+/-- Theorem 3.6. A minimum `α`-net for `C` exists, and has at most
+`card X ^ ⌈ln (card C) / α²⌉` members. -/
+theorem theorem_3_6 {R : Type} [RealField R] {X : Type} [Fintype X] (C : Finset (X → Bool)) (α : R)
+    (hC : 2 ≤ C.card) (hα : 0 < α) :
+    (∃ N, IsMinNet (countingClass C.toSet) α N) ∧ ∀ N, IsMinNet (countingClass C.toSet) α N →
+      N.card ≤ Fintype.card X ^ natCeil (log (C.card : R) / α ^ 2) :=
+  exists_isMinNet_card_le C hC hα
+
+/-- Theorem 3.11, in its explicit form. If `C` shatters `d ≥ 2n` points, every `ε`-differentially
+private mechanism that is `(α, δ)`-useful on `n` records has `(1 - δ)(1 - 2α) ≤ e^ε (δ + 2α)`. -/
+theorem theorem_3_11 {R : Type} [RealField R] {X : Type} {n d : Nat} (C : Set (X → Bool))
+    (point : Fin d → X) (shatters : Shatters C point) (hn : 1 ≤ n) (hd : 2 * n ≤ d) (ε α δ : R)
+    (hα : 0 ≤ α) (hδ : 0 ≤ δ) (hδ₁ : δ ≤ 1) (M : (Fin n → X) → Measure R (Database X))
+    (total : ∀ z, IsProbabilityMeasure (M z)) (isDP : IsDP M ε)
+    (useful : IsUseful (countingClass C) α δ M) :
+    (1 - δ) * (1 - 2 * α) ≤ exp ε * (δ + 2 * α) :=
+  useful.lower_bound isDP total shatters hn hd hα hδ hδ₁
+
+/-- The error of the net that runs, on `n` rows. With probability at least `1 - β`, every query is
+answered to within `α + (2 / (ε n)) ln (card / β)`. Here `card` counts the histograms of `size`
+records, and `α` is any of five bounds on the error of the best one. -/
+theorem netRun_error_bound {R : Type} [RealField R] (queries : List CellQuery) {cells size : Nat}
+    (hcells : 0 < cells) (hsize : 0 < size) (data : List Nat) (hdata : ∀ cell ∈ data, cell < cells)
+    (hn : 0 < data.length) (ε α β : R) (hε : 0 < ε) (hβ : 0 < β)
+    (hα : (data.length ∣ size ∧ α = 0) ∨
+      (queries = thresholdQueries cells ∧ α = 1 / (2 * size)) ∨
+      (queries = pointQueries cells ∧ α = 1 / size) ∨
+      α = cells / (2 * size) ∨
+      (queries ≠ [] ∧ α = sqrt (log (2 * queries.length : R) / (2 * size)))) :
+    1 - β ≤ (netHistogram queries hcells size ε data).prob fun output => ∀ query ∈ queries,
+      |(data.countP query : R) / data.length - (histogramCount query output : R) / size|
+        ≤ α + 2 / (ε * data.length) * log ((binomial (cells + size - 1) size : R) / β) :=
+  netHistogram_error_bound hcells hsize hdata hn hε hβ hα
+
+/-! ## The Net mechanism: sampling by counting -/
+
+/-- Let `N t` count the histograms of score at most `t`. Draw a natural number `t` with weight
+`N t * exp (-ε * t / (2 * size))`, and then one of those histograms uniformly. Both distributions
+exist, and the result has exactly the Net mechanism's law. -/
+theorem net_mixture_identity {R : Type} [RealField R] (queries : List CellQuery) {cells size : Nat}
+    (hcells : 0 < cells) (hsize : 0 < size) (ε : R) (hε : 0 < ε) (data : List Nat) :
+    let N (t : Nat) := (histograms cells size).countP (netScore queries data · ≤ t)
+    ∃ (level : Dist R Nat) (total : R) (pick : Nat → Dist R (List Nat)),
+      (∀ t : Nat, level.mass t = (N t : R) * exp (-(ε / (2 * size) * t)) / total) ∧
+      (∀ t, 0 < N t → ∀ output, (pick t).mass output =
+        if output ∈ histograms cells size ∧ netScore queries data output ≤ t
+        then 1 / (N t : R) else 0) ∧
+      level.bind pick = netHistogram queries hcells size ε data :=
+  netHistogram_mixture queries hcells hsize hε data
+
+/-- For threshold queries, the recurrence over lattice paths in a band computes `N t`. -/
+theorem thresholds_count_recurrence (cells size : Nat) (data : List Nat) (t : Nat) :
+    thresholdsCount cells size data t
+      = (histograms cells size).countP (netScore (thresholdQueries cells) data · ≤ t) :=
+  thresholdsCount_eq cells size data t
+
+/-- For point queries, the recurrence over compositions in a box computes `N t`. -/
+theorem points_count_recurrence (cells size : Nat) (data : List Nat) (t : Nat) :
+    pointsCount cells size data t
+      = (histograms cells size).countP (netScore (pointQueries cells) data · ≤ t) :=
+  pointsCount_eq cells size data t
+
+end Epsilean.Claims
