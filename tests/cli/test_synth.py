@@ -53,6 +53,7 @@ def test_a_query_file_goes_to_the_net_and_its_path_stays_out_of_the_receipt(fold
         *("--ledger", "budget.db"),
     )
     assert result.exit_code == 0
+    assert "scored on 1 query." in result.stdout
     text = (folder / "out" / "receipt.json").read_text()
     assert json.loads(text)["method"] == "net"
     assert "secret-name" not in text

@@ -79,7 +79,7 @@ class NetMethod:
 
         notes = [
             f"The net: {sizing.describe_net(workload.cells, size)} tables of {size:,} rows over "
-            f"{workload.cells:,} cells, scored on {workload.n_queries:,} queries."
+            f"{workload.cells:,} cells, scored on {workload.describe_queries()}."
         ]
         if request.rows is None and size < public_size:
             notes.append(f"The data has {public_size:,} rows, but the limits allow only {size:,}.")
@@ -130,7 +130,7 @@ class MarginalsMethod:
         warnings = []
         if public_size is None:
             # A warning would depend on the number of rows, which is private here.
-            notes.append(f"The table is mere noise unless the data has well over {every:,} rows.")
+            notes.append(f"A count that is not well over {each:,} may be mere noise.")
         elif each >= public_size:
             warnings.append(
                 "The error bars are as large as the data, so the table may be mere noise. "

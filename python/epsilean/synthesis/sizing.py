@@ -88,6 +88,6 @@ def _require_fits(workload: Workload, size: int, fits: Callable[[int], bool]) ->
     raise InputError(
         f"The net is too large to {'count' if workload.countable else 'list'}: there are "
         f"{describe_net(workload.cells, size)} tables of {size:,} rows over {workload.cells:,} "
-        f"cells, to score on {workload.n_queries:,} queries. Use --method marginals{smaller}, "
+        f"cells, to score on {workload.describe_queries()}. Use --method marginals{smaller}, "
         "or fewer columns or bins."
     )

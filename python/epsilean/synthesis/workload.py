@@ -54,6 +54,9 @@ class Workload:
     def usual_method(self) -> str:
         return "marginals" if self.marginals and not self.conjunctions else "net"
 
+    def describe_queries(self) -> str:
+        return "1 query" if self.n_queries == 1 else f"{self.n_queries:,} queries"
+
     def column_sets(self) -> list[Columns]:
         """Return the distinct sets of columns whose marginals answer all the queries."""
         if self.countable:
