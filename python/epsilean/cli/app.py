@@ -3,13 +3,21 @@
 import sys
 from collections.abc import Callable
 from functools import wraps
-from importlib import import_module
 
 import typer.core
 from typer import Exit, Typer
 
 from epsilean.cli import lean, ledger
+from epsilean.cli.audit import audit
+from epsilean.cli.demo import demo
+from epsilean.cli.experiment import experiment
+from epsilean.cli.federated import federated
+from epsilean.cli.kmeans import kmeans
+from epsilean.cli.schema import schema
+from epsilean.cli.sweep import sweep
+from epsilean.cli.synth import synth
 from epsilean.cli.terminal import complain
+from epsilean.cli.verify import verify
 from epsilean.errors import BudgetExceeded, InputError, VerificationError
 
 # Help is plain, which loads several times faster. Typer 0.20, the newest that Flower allows, would
@@ -56,20 +64,10 @@ def _group(summary: str, *commands: Callable[..., None]) -> Typer:
     return group
 
 
-def _landed() -> list[Callable[..., None]]:
-    commands = []
-    for name in "demo kmeans synth federated verify audit schema sweep experiment".split():
-        try:
-            commands.append(getattr(import_module(f"epsilean.cli.{name}"), name))
-        except ModuleNotFoundError:
-            pass
-    return commands
-
-
 app = _group(
     "Release clusters and synthetic tables under differential privacy, with proofs in Lean."
     "\n\n\b\nExample:\n  epsilean demo --out demo",
-    *_landed(),
+    *(demo, kmeans, synth, federated, verify, audit, schema, sweep, experiment),
 )
 app.add_typer(
     _group(

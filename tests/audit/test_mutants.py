@@ -1,0 +1,232 @@
+"""Faults planted in our own code, each of which a check of `epsilean audit` must catch.
+
+The same checks must pass on the code as it is. Each sampled one has a false-alarm rate of 1e-8.
+"""
+
+from functools import partial
+from math import exp
+from random import Random
+from unittest.mock import patch
+
+import pytest
+
+from epsilean.audit import analysts, checks
+
+from support.mutation import (
+    HALVED_GAUSSIAN_NOISE,
+    HALVED_LAPLACE_NOISE,
+    NO_CLIPPING,
+    Edit,
+    mutated,
+)
+
+
+def replaying(title):
+    (analyst,) = (analyst for analyst in analysts.shipped() if analyst.title == title)
+    return partial(checks.replayed, analyst, pairs=3)
+
+
+CHECKS = {
+    "gaussian": partial(checks.gaussian_count, samples=40_000),
+    "laplace": partial(checks.laplace_count, samples=40_000),
+    "conversion": partial(checks.converted_count, samples=40_000),
+    "reading": partial(checks.clipped_reading, samples=5_000),
+    "greedy gaussian": partial(checks.greedy_gaussian, samples=400),
+    "greedy laplace": partial(checks.greedy_laplace, samples=500),
+    "selection": partial(checks.selection, samples=20_000),
+    "net accuracy": partial(checks.net_accuracy, samples=60),
+    "lloyd add": replaying("Noisy Lloyd, adding a row"),
+    "lloyd replace": replaying("Noisy Lloyd, replacing a row"),
+    "lloyd group": replaying("Noisy Lloyd, adding 3 rows"),
+    "split": replaying("Split k-means, adding a row"),
+    "marginals add": replaying("Gaussian marginals, adding a row"),
+    "marginals pure": replaying("Laplace marginals, replacing a row"),
+    "net": replaying("Net on points, replacing a row"),
+    "net rho": replaying("Net at a ρ, replacing a row"),
+    "feddp row": replaying("FedDP with sums, adding a row"),
+    "feddp client": replaying("FedDP with sums, adding a client"),
+}
+
+ADD_NOISE = "core.curator.Curator._add_noise"
+L2 = "core.queries.l2_sensitivity_squared"
+NOISE = "noise.astype(object)"
+
+# Each mutant's check, and then its edits.
+MUTANTS = {
+    "no clipping of sums": ("split", NO_CLIPPING),
+    "no clipping of sums, seen in the output": ("reading", NO_CLIPPING),
+    "no clipping of the second moment": (
+        "feddp row",
+        Edit(
+            "core.totals.clip",
+            "np.maximum(clipping.radii[labels], norms)",
+            "clipping.radii[labels]",
+        ),
+    ),
+    "no clipping of clients": (
+        "feddp client",
+        Edit("core.clients._clip_clients", "min(unclipped, limit // max(norm, 1))", "unclipped"),
+    ),
+    "clients clipped in L2 where L1 is due": (
+        "feddp client",
+        Edit("core.clients._clip_clients", "statistic.norm", "'l2'"),
+    ),
+    "noise for C where C² is due": ("feddp row", Edit(L2, "bound**4", "bound**2")),
+    "replaced sums miss a factor 2": ("lloyd replace", Edit(L2, "4 if replace", "2 if replace")),
+    "replaced counts miss a factor 2": (
+        "lloyd replace",
+        Edit(L2, "(2 if replace else 1) * statistic.bound\n", "statistic.bound\n"),
+    ),
+    "Laplace noise misses a factor 2": (
+        "marginals pure",
+        Edit("core.queries.l1_sensitivity", "(2 if", "(1 if"),
+    ),
+    "selection misses a factor 2": ("net", Edit("core.queries.Selection.rate", "2 * ", "")),
+    "the Gaussian is charged half": (
+        "lloyd add",
+        Edit("core.queries.cost", "(2 * sigma_squared)", "(4 * sigma_squared)"),
+    ),
+    "selection is charged ε²/16": ("net rho", Edit("core.queries.cost", "** 2 / 8", "** 2 / 16")),
+    "a group costs k, not k²": (
+        "lloyd group",
+        Edit("core.queries.cost", "group**2", "group"),
+        Edit("core.queries.gaussian_query", "group**2", "group"),
+    ),
+    "a row is in only one marginal": (
+        "marginals add",
+        Edit("core.statistics.MarginalCounts.bound", "len(self.marginals)", "1"),
+    ),
+    "the budget is never spent": (
+        "greedy gaussian",
+        Edit("core.curator.Curator._charge", "self._remaining = left", "pass"),
+    ),
+    "the curator opens with twice the budget": (
+        "lloyd add",
+        Edit("core.guarantee.Guarantee.budget", "rho=self.rho", "rho=2 * self.rho"),
+    ),
+    "an exact count in the receipt": (
+        "lloyd add",
+        Edit("core.receipt.make_receipt", '"method": method', '"n": curator._engine.size()'),
+    ),
+    "exact sizes in the output": (
+        "lloyd add",
+        Edit(
+            "algorithms.lloyd.noisy_lloyd",
+            "Clustering(centers, counts)",
+            "Clustering(centers, gate._engine.totals([ClusterCounts(nearest)])[0])",
+        ),
+    ),
+    "an exact count steers the analyst": (
+        "lloyd add",
+        Edit(
+            "algorithms.lloyd.noisy_lloyd",
+            "range(rounds - by_position)",
+            "range(rounds - gate._engine.size() % 2)",
+        ),
+    ),
+    "the number of rows is taken as public": (
+        "marginals add",
+        Edit("core.curator.Curator.public_size", "raise ValueError", "str"),
+        Edit("algorithms.marginals.measure", 'gate.relation.neighbors == "replace"', "True"),
+    ),
+    "the fitted estimator keeps labels": (
+        "split",
+        Edit(
+            "estimators.kmeans.KMeans.fit",
+            "return self",
+            "self.labels_ = self.predict(X); return self",
+        ),
+    ),
+    "the radius is read from the data": (
+        "lloyd add",
+        Edit("estimators.kmeans.KMeans.fit", "=self.radius", "=float(abs(X).max(initial=1))"),
+    ),
+    "rows are assigned by position under add/remove": (
+        "lloyd add",
+        Edit("core.queries._require_covered", "if not sound or", "if"),
+        Edit(
+            "algorithms.lloyd.noisy_lloyd",
+            "Nearest(region.snap(centers))\n        counts",
+            "ByPosition(n_clusters, key=1)\n        counts",
+        ),
+    ),
+    "halved Gaussian noise": ("gaussian", HALVED_GAUSSIAN_NOISE),
+    "halved Laplace noise": ("laplace", HALVED_LAPLACE_NOISE),
+    "a fifth too little variance": (
+        "gaussian",
+        Edit(ADD_NOISE, "query.noise.sigma_squared", "query.noise.sigma_squared * 4 / 5"),
+    ),
+    "one-sided noise": ("laplace", Edit(ADD_NOISE, NOISE, f"abs({NOISE})")),
+    "truncated noise": ("laplace", Edit(ADD_NOISE, NOISE, "noise.clip(-3, 3).astype(object)")),
+    "even noise": ("gaussian", Edit(ADD_NOISE, NOISE, f"2 * {NOISE}")),
+    "float noise": (
+        "laplace",
+        Edit(
+            ADD_NOISE,
+            "samplers.discrete_laplace(self._source, query.noise.scale, total.size)",
+            "np.random.default_rng(list(self._source.read(8)))"
+            ".laplace(0, float(query.noise.scale), total.size)",
+        ),
+    ),
+    "one noise shared by all entries": ("greedy gaussian", Edit(ADD_NOISE, NOISE, "int(noise[0])")),
+    "no noise on an empty cluster": (
+        "greedy laplace",
+        Edit(ADD_NOISE, NOISE, f"{NOISE} * (total.ravel() != 0)"),
+    ),
+    "every release reuses one noise": (
+        "greedy laplace",
+        Edit("release.plan.Plan.open", "ByteSource.system()", "ByteSource.seeded(0)"),
+    ),
+    "a pure budget is charged ε²/8 for Laplace noise": (
+        "laplace",
+        Edit("core.guarantee.read_guarantee", "8 if selection_only else 2", "8"),
+    ),
+    "ρ-zCDP is taken to give √(2ρ)-DP": (
+        "conversion",
+        Edit(
+            "core.guarantee.read_guarantee",
+            "rho_for(stated_epsilon, stated_delta)",
+            "stated_epsilon**2 / 2",
+        ),
+    ),
+    "the Net mechanism ignores the data": (
+        "net accuracy",
+        Edit("core.curator.Curator.select", "histogram, selection", "histogram[::-1], selection"),
+    ),
+}
+
+
+def violations(check):
+    return [finding for finding in CHECKS[check]() if finding.is_violation]
+
+
+@pytest.mark.theorem("curator_isZCDP", "curator_isPureDP", "filter_isZCDP", "filter_isPureDP")
+@pytest.mark.theorem("discreteGaussian_isZCDP", "discreteLaplace_isPureDP", "isZCDP_compose")
+@pytest.mark.parametrize("check", CHECKS)
+def test_our_code_passes_every_check_that_catches_a_mutant(check):
+    assert not violations(check)
+
+
+@pytest.mark.parametrize("name", MUTANTS)
+def test_a_mutant_is_caught(name):
+    check, *edits = MUTANTS[name]
+    with mutated(*edits):
+        assert violations(check)
+
+
+@pytest.mark.theorem("exponentialMechanism_isZCDP")
+def test_permute_and_flip_is_pure_but_costs_more_than_the_exponential_mechanism():
+    generator = Random(0)
+
+    def permute_and_flip(source, rate, scores, multiplicities):
+        for position in generator.sample(range(len(scores)), len(scores)):
+            if generator.random() < exp(-rate * (scores[position] - min(scores))):
+                return position
+
+    with patch("epsilean.core.samplers.select", permute_and_flip):
+        assert [finding.quantity for finding in violations("selection")] == ["ρ"]
+
+
+def test_a_mutant_whose_line_is_gone_is_an_error_and_not_a_catch():
+    with pytest.raises(LookupError), mutated(Edit(L2, "no such line", "")):
+        pass

@@ -1,0 +1,71 @@
+"""Plants a fault in our own source, for as long as a `with` block lasts."""
+
+import ast
+import inspect
+import pkgutil
+import textwrap
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cache
+from types import CodeType, FunctionType
+from unittest.mock import patch
+
+from numba import njit
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Replace `old` by `new` in a function, which is named from `epsilean` down."""
+
+    function: str
+    old: str
+    new: str
+
+
+@contextmanager
+def mutated(*edits):
+    with ExitStack() as stack:
+        for edit in edits:
+            stack.enter_context(_applied(edit))
+        yield
+
+
+@contextmanager
+def _applied(edit):
+    target = pkgutil.resolve_name(f"epsilean.{edit.function}")
+    if hasattr(target, "py_func"):
+        with patch(f"epsilean.{edit.function}", _edited_kernel(target.py_func, edit)):
+            yield
+        return
+    # Swapping the code reaches every module that has imported the function by name.
+    function = target.fget if isinstance(target, property) else target
+    original, function.__code__ = function.__code__, _edited_code(function, edit)
+    try:
+        yield
+    finally:
+        function.__code__ = original
+
+
+def _edited_code(function, edit):
+    source = textwrap.dedent(inspect.getsource(function))
+    if source.count(edit.old) != 1:
+        raise LookupError(f"{edit.function} no longer holds {edit.old!r} once. Update the mutant.")
+    module = compile(ast.parse(source.replace(edit.old, edit.new)), "<mutant>", "exec")
+    codes = (constant for constant in module.co_consts if isinstance(constant, CodeType))
+    return next(code for code in codes if code.co_name == function.__name__)
+
+
+@cache
+def _edited_kernel(function, edit):
+    edited = FunctionType(_edited_code(function, edit), function.__globals__)
+    return njit(error_model="numpy")(edited)
+
+
+# These three are used by more than one test file.
+HALVED_GAUSSIAN_NOISE = Edit(
+    "core.curator.Curator._add_noise", "query.noise.sigma_squared", "query.noise.sigma_squared / 4"
+)
+HALVED_LAPLACE_NOISE = Edit(
+    "core.curator.Curator._add_noise", "query.noise.scale", "query.noise.scale / 2"
+)
+NO_CLIPPING = Edit("core.kernels.residuals._accumulate", "max(radius, norm)", "radius")
