@@ -19,12 +19,10 @@ from epsilean.core.statistics import IntArray
 # The James–Stein rule would discount all the noise. But later steps average the noise away,
 # while a true move that is shrunk to nothing is lost, so a quarter is let through.
 _DISCOUNT = 0.75
-_LONE=1
 # A centre is seldom further from its rows' mean than this many spreads.
 _LONGEST_MOVE = 0.6
-# Before a reading, the relative error expected of one cluster's spread, and of all together.
-_OWN_SPREAD_ERROR = 0.25
-_COMMON_SPREAD_ERROR = 0.5
+# Halving a cluster, or a step, changes its spread by up to about a third.
+_SPREAD_ERROR = 1 / 3
 # A feature whose mean is at a bound keeps this much room, since that mean is itself noisy.
 _LEAST_ROOM = 0.15
 
@@ -57,7 +55,7 @@ class Leaves:
 
     def costliest(self, most: int, among: NDArray[np.bool_] | bool = True) -> IntArray:
         order = np.argsort(-self.costs, kind="stable")
-        return order[np.broadcast_to(among, len(self))[order]][: max(most, 0)]
+        return np.asarray(order[np.broadcast_to(among, len(self))[order]][: max(most, 0)])
 
     def halved(self, which: IntArray, region: Region, rng: np.random.Generator) -> "Leaves":
         """Cut some clusters in two along random directions.
@@ -78,7 +76,7 @@ class Leaves:
         """Join clusters by weighted k-means on their centres."""
         weights = np.maximum(self.counts, 1e-3)
         centers, labels = weighted_kmeans(self.centers, weights, most, rng)
-        counts = np.bincount(labels, weights)
+        counts = np.bincount(labels, weights).astype(float)
         squares = self.spreads**2 + ((self.centers - centers[labels]) ** 2).sum(axis=1)
         return Leaves(centers, counts, np.sqrt(np.bincount(labels, weights * squares) / counts))
 
@@ -97,7 +95,8 @@ class Leaves:
     def _shrinkage(self, moves: FloatArray, variances: FloatArray, region: Region) -> FloatArray:
         """Return signal / (signal + noise) for each coordinate of each move."""
         width = region.width
-        noise = variances * (_LONE if len(self)==1 else _DISCOUNT * max(width - 2, 1) / width)
+        # A lone cluster's move is large or nothing, so it has no small moves to lose.
+        noise = variances * (1 if len(self) == 1 else _DISCOUNT * max(width - 2, 1) / width)
         most = (_LONGEST_MOVE * self.spreads) ** 2 / width
         signal = np.clip((moves**2).mean(axis=1) - noise, 0, most)[:, None] * self._room(region)
         return np.asarray(signal / (signal + noise[:, None]))
@@ -118,8 +117,8 @@ class Leaves:
         expected = counts * before
         excess = reading.spreads + reading.counts * (1 - before)
         common_error = sqrt(len(self)) * reading.spread_sigma / expected.sum()
-        common = _trust(common_error / _COMMON_SPREAD_ERROR) * excess.sum() / expected.sum()
-        trust = _trust(reading.spread_sigma / expected / _OWN_SPREAD_ERROR)
+        common = _trust(common_error / _SPREAD_ERROR) * excess.sum() / expected.sum()
+        trust = _trust(reading.spread_sigma / expected / _SPREAD_ERROR)
         change = trust * excess / expected + (1 - trust) * common
         # A reading cannot see past two radii, nor resolve a distance far below the one expected.
         return np.asarray(radii * np.minimum(before * np.maximum(1 + change, 1 / 4), 2))

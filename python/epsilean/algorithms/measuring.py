@@ -18,6 +18,7 @@ from epsilean.core.statistics import (
     ClusterSums,
     IntArray,
     Nearest,
+    Statistic,
 )
 
 # A radius need only be roughly right.
@@ -62,7 +63,7 @@ def measure_rows(gate: Gate) -> Measure:
 
     def measure(centers: IntArray, radii: IntArray, rho: Fraction) -> Reading:
         rule, clipping = Nearest(centers), Clipping(centers, radii)
-        statistics = (
+        statistics: tuple[Statistic, ...] = (
             ClusterSums(rule, clipping),
             ClusterCounts(rule),
             ClusterSpreads(rule, clipping),

@@ -46,7 +46,7 @@ _GROWING_SHARE = 0.6
 _LEVEL_GROWTH = 1.25
 _POLISH_GROWTH = 1.6
 # A leaf that costs less than this part of the costliest waits, so that leaves end up alike.
-_WORTH_HALVING = 0.3
+_WORTH_HALVING = 1 / 4
 # Lloyd steps gain little after this many, and each is a pass over the rows.
 _MAX_POLISHING_STEPS = 5
 # In spreads from the mean. A scout draws the rows beyond half of that, which clipping hides.

@@ -81,7 +81,7 @@ def kmeans(
                 plan.guarantee.relation.neighbors,
                 strict=True,
                 scheduler=scheduler,
-                progress=lambda done: advance(done, None),
+                progress=advance,
             )
             rows = stack.enter_context(reading)
         if rows.repairs is not None:
@@ -91,6 +91,6 @@ def kmeans(
             say(f"Each cluster's size would have a 95% error bar of ± {bar:,}.")
             return
         with progress("Clustering") as advance:
-            release = release_kmeans(plan, request, rows.engine)
+            release = release_kmeans(plan, request, rows.engine, advance)
         release.save(out)
         say_clusters(release)

@@ -62,13 +62,13 @@ class Lattice:
         center = np.array(center, np.float64)
         if not (np.abs(center) <= LARGEST_EXTENT).all():
             raise ValueError("A lattice needs a finite centre.")
-        ones = np.ones(len(center), np.int64)
+        ones = np.ones(len(center))
         return cls(
             low=-LARGEST_EXTENT * ones,
             high=LARGEST_EXTENT * ones,
             center=center,
             steps=LATTICE_RADIUS / float(radius) * ones,
-            limits=LATTICE_RADIUS * ones,
+            limits=np.full(len(center), LATTICE_RADIUS),
             radius=float(radius),
         )
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from epsilean.core.gate import FloatArray
 from epsilean.errors import InputError
 from epsilean.release.clusters import ClusterRelease
+from epsilean.release.partitions import is_partitioned, partitions_of
 
 
 class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -47,7 +49,7 @@ class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: 
         """Return each row's distance to each centre, in the widest column's units. Not private."""
         blocks = list(self._squared_distances(X))
         distances = np.concatenate([np.empty((0, len(self.cluster_centers_))), *blocks])
-        return np.sqrt(distances, out=distances)
+        return np.asarray(np.sqrt(distances, out=distances))
 
     def score(self, X: Any, y: object = None) -> float:
         """Return minus the sum of squared distances to the nearest centre. Not private."""
@@ -80,7 +82,10 @@ class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: 
 
     def _squared_distances(self, X: Any) -> Iterator[FloatArray]:
         check_is_fitted(self)
-        space, shape = self._release.space, getattr(X, "shape", ())
+        if is_partitioned(X):
+            parts = (self._squared_distances(part.compute()) for part in partitions_of(X))
+            return chain.from_iterable(parts)
+        space, shape = self._release.space, list(getattr(X, "shape", ()))
         expected = len(space.schema.names)
         if _string_columns(X) is None and len(shape) == 2 and shape[1] != expected:
             raise InputError(

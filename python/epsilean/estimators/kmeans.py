@@ -9,7 +9,8 @@ from epsilean.core.ledger import Ledger
 from epsilean.estimators.base import ReleasedClusters
 from epsilean.release.features import read_space
 from epsilean.release.kmeans import read_request, release_kmeans
-from epsilean.release.loading import load_rows
+from epsilean.release.loading import load_rows, warn_of_repairs
+from epsilean.release.partitions import header_of
 from epsilean.release.plan import Terms, plan_release
 
 
@@ -93,8 +94,9 @@ class KMeans(ReleasedClusters):
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Cluster an array, a data frame, a Dask array or dataframe, or the file at a path."""
+        header = header_of(X)
         space = read_space(
-            X, bounds=self.bounds, schema=self.schema, radius=self.radius, scale=self.scale
+            header, bounds=self.bounds, schema=self.schema, radius=self.radius, scale=self.scale
         )
         request = read_request(
             space,
@@ -117,5 +119,6 @@ class KMeans(ReleasedClusters):
         for message in space.warnings():
             warnings.warn(message, stacklevel=2)
         with load_rows(X, space, plan.guarantee.relation.neighbors) as rows:
-            self._keep(release_kmeans(plan, request, rows.engine), header_of=X)
+            warn_of_repairs(rows.repairs)
+            self._keep(release_kmeans(plan, request, rows.engine), header_of=header)
         return self

@@ -28,9 +28,9 @@ def residual_totals(clipping: Clipping, points: Array, labels: Array) -> tuple[I
     """Return `ClusterSums` and `ClusterSpreads`. Every label must be a cluster's index."""
     origins, width = _padded_origins(clipping), clipping.width
     sums, spreads = np.zeros((len(origins), width), np.int64), np.zeros(len(origins), np.int64)
+    radii, bound = clipping.radii.copy(), clipping.bound
     for start in range(0, len(points), _ROWS_PER_CALL):
         rows, partial = slice(start, start + _ROWS_PER_CALL), aligned_zeros(origins.shape, np.int32)
-        radii, bound = clipping.radii, clipping.bound
         if not _accumulate(points[rows], labels[rows], origins, radii, bound, partial, spreads):
             raise ValueError("A row is outside the lattice's ball.")
         sums += partial[:, :width]

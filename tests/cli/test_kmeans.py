@@ -1,0 +1,89 @@
+"""`epsilean kmeans`. `test_releasing.py` has what it shares with the other commands."""
+
+import json
+from fractions import Fraction
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from epsilean import KMeans
+from epsilean.release.features import read_space
+from epsilean.release.kmeans import read_request, release_kmeans
+from epsilean.release.loading import load_rows
+from epsilean.release.plan import Terms, plan_release
+
+from support.commands import run
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+
+def kmeans(*options):
+    terms = ["--schema", "people.toml", "-k", 2, "--rho", 1, "--out", "out"]
+    return run("kmeans", "people.csv", *terms, *options)
+
+
+def test_the_command_and_the_estimator_make_the_same_release(folder):
+    assert kmeans("--insecure-seed", 1).exit_code == 0
+    centers = pd.read_csv("out/centers.csv").sort_values("x")
+    assert list(centers.columns) == ["x", "y", "sex=Female", "sex=Male"]
+    assert np.abs(centers.to_numpy() - [[2, 2, 1, 0], [8, 8, 0, 1]]).max() < 0.1
+    model = KMeans(2, schema="people.toml", rho=1, insecure_seed=1)
+    model.fit(pd.read_csv("people.csv")).save("saved")
+    for name in ("centers.csv", "sizes.csv", "clusters.png", "receipt.json"):
+        assert (folder / "out" / name).read_bytes() == (folder / "saved" / name).read_bytes()
+
+
+@pytest.mark.theorem("discreteGaussian_tail")
+@pytest.mark.parametrize(
+    "options", [[], ["--method", "lloyd", "--neighbors", "replace", "--rows-per-person", 2]]
+)
+def test_a_dry_run_foretells_the_error_bar_of_the_noise_drawn(folder, options):
+    foretold, made = kmeans(*options, "--dry-run").stdout, kmeans(*options).stdout
+    (bar,) = set(pd.read_csv("out/sizes.csv").error_95)
+    queries = json.loads((folder / "out/receipt.json").read_text())["queries"]
+    last = [query for query in queries if query["kind"] == "cluster_counts"][-1]
+    assert bar == np.ceil(np.sqrt(2 * float(Fraction(last["sigma_squared"])) * np.log(40)))
+    assert f"± {bar}." in foretold
+    assert f"± {bar} " in made
+
+
+def test_repairs_reach_the_terminal_and_no_file(folder):
+    kmeans("--insecure-seed", 1, "--out", "clean")
+    with (folder / "people.csv").open("a") as file:
+        file.write("secret,1,Male\n" * 100)
+    result = kmeans("--insecure-seed", 1)
+    assert "Rows dropped: 100 of 700" in result.stdout
+    assert "Much of the data was repaired" in result.stderr
+    for path in (folder / "clean").iterdir():
+        assert (folder / "out" / path.name).read_bytes() == path.read_bytes()
+
+
+def test_an_empty_table_gives_clusters_that_are_flagged(folder):
+    (folder / "people.csv").write_text("x,y,sex\n")
+    result = kmeans("--insecure-seed", 1, "--columns", "y,x", "--no-scale")
+    assert "2 of the 2 clusters may be empty" in result.stdout
+    assert pd.read_csv("out/centers.csv").shape == (2, 2)
+
+
+def test_a_column_in_which_nothing_can_be_read_is_refused(folder):
+    (folder / "people.csv").write_text("x,y,sex\n1,2,F\n3,4,M\n")
+    result = kmeans()
+    assert result.exit_code == 2
+    assert "Nothing in column" in result.stderr
+    assert not (folder / "out").exists()
+
+
+def test_progress_runs_through_the_rows_and_then_the_budget():
+    pd.read_csv("people.csv").to_parquet("people.parquet")
+    space, read, spent = read_space("people.parquet", schema="people.toml"), [], []
+    plan = plan_release(Terms(rho=1), method="split", noise="gaussian")
+    with load_rows(
+        "people.parquet", space, "add-remove", progress=lambda *p: read.append(p)
+    ) as rows:
+        release_kmeans(
+            plan, read_request(space, 2), rows.engine, lambda done, _: spent.append(done)
+        )
+    assert read == [(600, 600)]
+    assert spent == sorted(spent)
+    assert spent[0] < 0.1 < 0.999 < spent[-1]
