@@ -15,6 +15,7 @@ import epsilean.audit
 import epsilean.noise
 from epsilean.cli.app import app
 from epsilean.lean import project, toolchain
+
 from support.commands import run
 
 ROOT = Path(__file__).parents[1]
