@@ -4,8 +4,8 @@ import Proofs.Mechanisms.ExponentialPrivacy
 import Proofs.Mechanisms.ExponentialUtility
 import Proofs.Mechanisms.Federated
 import Proofs.Mechanisms.Gaussian
-import Proofs.Mechanisms.KMeans
-import Proofs.Mechanisms.KMeansSharp
+import Proofs.Mechanisms.KMeans.Lloyd
+import Proofs.Mechanisms.KMeans.LloydSharp
 import Proofs.Mechanisms.Laplace
 import Proofs.Mechanisms.Net.ErrorBound
 import Proofs.Mechanisms.Net.Examples
@@ -427,7 +427,7 @@ theorem addRemove_to_replace {R : Type} [RealField R] {Output : Type} {unit : Pr
 
 /-! ## Noisy Lloyd
 
-The programs are in `Proofs/Mechanisms/KMeans.lean`. `sumsNoise` is `σ²`, in units of the clipping
+The programs are in `Proofs/Mechanisms/KMeans/Lloyd.lean`. `sumsNoise` is `σ²`, in units of the clipping
 bound, and `countsNoise` is `σ'²`. `IsValid` says that these three are positive.
 -/
 

@@ -1,5 +1,5 @@
 import Proofs.Mechanisms.Federated
-import Proofs.Mechanisms.KMeans
+import Proofs.Mechanisms.KMeans.Lloyd
 
 /-!
 # The curator's theorems are not empty
