@@ -60,7 +60,9 @@ def _group(summary: str, *commands: Callable[..., None]) -> Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     for command in commands:
-        group.command()(_without_traceback(command))
+        # Left to itself, Typer cuts a summary off at the edge of the terminal.
+        short_help = " ".join(str(command.__doc__).partition("\n\n")[0].split())
+        group.command(short_help=short_help)(_without_traceback(command))
     return group
 
 
