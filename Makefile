@@ -4,10 +4,10 @@ BIN := .venv/bin
 .PHONY: demo test lint proofs index lean
 
 # Release clusters and a table from the Adult census data, and have the kernel check the receipts.
-demo: OUT := demo/$(shell date +%Y%m%d-%H%M%S)
+demo: OUT := results/demo-$(shell date +%Y%m%d-%H%M%S)
 demo: proofs
 	$(BIN)/epsilean demo --out $(OUT)
-	$(BIN)/epsilean verify $(OUT)/*/receipt.json
+	$(BIN)/epsilean verify $(OUT)/*/receipt.json --ledger $(OUT)/budget.db
 
 test: lint proofs
 	$(BIN)/pytest -n 2 --dist loadfile
