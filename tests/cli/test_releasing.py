@@ -18,10 +18,14 @@ COMMON = ["people.csv", "--schema", "people.toml", "--out", "out"]
 COMMANDS = {
     "kmeans": ["kmeans", *COMMON, "-k", "2"],
     "synth": ["synth", *COMMON, "--columns", "y,sex", "--queries", "marginals:2"],
-    "federated": ["federated", "people.csv", *COMMON, "-k", "2"],
+    "federated": ["federated", "others.csv", *COMMON, "-k", "2"],
 }
 every_command = pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS)
-pytestmark = pytest.mark.usefixtures("folder")
+
+
+@pytest.fixture(autouse=True)
+def second_client(folder):
+    Path("others.csv").write_text("x,y,sex\n1.5,2.5,Female\n8.5,7.5,Male\n")
 
 
 @pytest.fixture

@@ -86,11 +86,9 @@ class Plan:
         """Describe the finished release. `parameters` and `schema` must be public JSON values."""
         if self._curator is None:
             raise RuntimeError("Nothing has been released.")
-        ledger = self.ledger and {
-            "id": self.ledger.id,
-            "entry": self.entry_id,
-            "charge": str(self._charge),
-        }
+        ledger = None
+        if self.ledger is not None:
+            ledger = {"id": self.ledger.id, "entry": self.entry_id, "charge": str(self._charge)}
         return make_receipt(
             self._curator,
             self.guarantee,
