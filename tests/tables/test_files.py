@@ -14,7 +14,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from pyarrow import parquet
 
-from epsilean.errors import InputError
+from epsilean import InputError, KMeans
 from epsilean.tables import delimited, reading
 from epsilean.tables.drafting import guess_names
 from epsilean.tables.reading import column_names, features_of, open_table
@@ -85,6 +85,7 @@ FORMS = {
     "blank lines": CLEAN.replace("\n", "\n\n  \n"),
     "spaces": CLEAN.replace(",", " ,\xa0"),
     "spaces before quotes": CLEAN.replace("1,1.5,Zürich", '"a, b", "1.5" , "Zürich"'),
+    "full-width letters": CLEAN.replace("Bern", "\uff22\uff45\uff52\uff4e"),
     "upper case": CLEAN.upper(),
     "all quoted": re.sub(r"[^,\n]+", r'"\g<0>"', CLEAN),
     "line breaks in cells": CLEAN.replace("id", '"the\nid"').replace("2,", '"a\n""b"",\n",'),
@@ -114,6 +115,30 @@ def test_a_release_never_guesses_the_header_from_the_rows_below(save):
     assert column_names(save("a,b\n" + "1,2,3,4,5\n" * 9)) == ("a", "b")
     with pytest.raises(InputError, match="could be a title"):
         column_names(save("Survey\n" + CLEAN))
+
+
+@pytest.mark.parametrize("rows", ["34,52000\n9,1\n", "N,0.5\n", "1,5;2,5\n", "34\n9\n"])
+def test_someones_row_is_never_published_as_the_names_of_the_columns(save, rows):
+    with pytest.raises(InputError, match="someone's data"):
+        KMeans(2, bounds=(0, 1e5), rho=1).fit(save(rows))
+
+
+@pytest.mark.parametrize("neighbors", ["add-remove", "replace"])
+@given(st.lists(st.sampled_from(["1", "2,5", " 3 ", '"4"', "x", "", " \t"])), st.integers(1, 12))
+def test_a_file_of_one_column_reads_the_same_by_either_parser(save, neighbors, lines, chunk):
+    path, schema = save("\n".join(["size", *lines, ""])), SCHEMA.select(["size"])
+    with mock.patch.object(delimited.DelimitedFile, "_parse_simple", return_value=None):
+        expected = read(path, neighbors, schema)
+    with mock.patch.object(delimited, "CHUNK_BYTES", chunk):
+        assert read(path, neighbors, schema) == expected
+
+
+def test_the_search_for_a_header_gives_up_early_in_a_wide_file(save):
+    wide = save("a,b,c,d,e,f,g,h\n" * 3 + CLEAN)
+    assert read(wide) == EXPECTED
+    limit = mock.patch("epsilean.tables.header.MAX_TITLE_CELLS", 20)
+    with limit, pytest.raises(InputError, match='no column "size"'):
+        read(wide)
 
 
 def test_the_file_table_settles_what_a_header_cannot(save):

@@ -13,6 +13,7 @@ from scipy import sparse
 from epsilean.errors import InputError
 from epsilean.tables import reading
 from epsilean.tables.reading import column_names, features_of, open_table
+from epsilean.tables.repairs import merge_repairs
 from epsilean.tables.schema import Schema, load_schema
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -170,13 +171,14 @@ def test_an_unreadable_column_is_refused_only_on_request(rows):
         (np.zeros((4, 3)), "3 columns without names, but 2"),
         (np.zeros((4, 2), complex), "Complex"),
         (sparse.eye(2), "toarray"),
+        (sparse.dok_array((2, 2)), "toarray"),
         (pl.LazyFrame({"x0": [1]}), "Collect it"),
         (pd.DataFrame({"x0": [1], "xx1": [1]}), 'Did you mean "xx1"'),
         (pd.DataFrame([[1, 2, 3]], columns=["x0", "x1", "x1"]), "Rename one"),
         ({"x0": [1], "x1": []}, "same length"),
         (None, "must be a path"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_mistake_in_the_shape_of_the_data_is_refused_on_opening(source, message):
     with pytest.raises(InputError, match=message):
@@ -186,3 +188,32 @@ def test_a_mistake_in_the_shape_of_the_data_is_refused_on_opening(source, messag
 def test_columns_without_names_are_numbered():
     assert column_names(np.zeros((0, 2))) == column_names([[1, 2]]) == ("x0", "x1")
     assert column_names(pd.DataFrame(COLUMNS)) == ("pet", "unused", "age")
+
+
+@pytest.mark.parametrize("rows", [[[1], [0, 1], [1, 0]], [{"rare": 1}, {"age": 1}, {"age": 0}]])
+def test_the_first_row_does_not_choose_the_published_columns(rows):
+    with pytest.raises(InputError, match="rows differ"):
+        column_names(rows)
+    assert column_names([None, *rows[1:]]) in (("x0", "x1"), ("age",))
+
+
+def test_clustering_says_what_stood_in_for_a_missing_value_that_has_no_fill():
+    entries = {
+        "pay": {"min": 0, "max": 900, "bins": 3, "missing": ["N"]},
+        "wed": {"values": ["yes", "no"], "missing": ["N"]},
+    }
+    children = [["N", "N"], ["N", "N"], [10, "no"]]
+    table = open_table(children, load_schema(entries), "add-remove")
+    list(table.features())
+    assert (table.repairs.heavy, table.repairs.changed) == (True, 2)
+    pay, wed = table.repairs.messages()
+    assert "2 cells are missing, and counted as the midpoint, 450." in pay
+    assert 'the first category, "yes"' in wed
+    assert merge_repairs([table.repairs] * 2).changed == 4
+
+    list(table.codes())  # in synthesis a missing value is a category of its own
+    assert table.repairs.messages() == []
+    entries["pay"]["fill"], entries["wed"]["fill"] = 0, "no"
+    chosen = open_table(children, load_schema(entries), "add-remove")
+    list(chosen.features())
+    assert chosen.repairs.messages() == []

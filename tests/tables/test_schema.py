@@ -62,8 +62,9 @@ def test_columns_may_be_named_like_the_tables_of_a_schema():
         TOML.replace("\n", "\r").encode(),
         TOML.replace("[columns]", "[Columns]").replace("min", "Min").encode(),
         TOML.replace('"Bern"', "“ Bern”").replace(" = ", "\xa0= ").encode(),
+        f"```toml\n{TOML}\n```\n".encode(),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_schema_file_means_the_same_however_it_was_saved(tmp_path, saved):
     (tmp_path / "schema.toml").write_bytes(saved)

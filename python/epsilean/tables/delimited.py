@@ -26,6 +26,9 @@ from epsilean.tables.text import LEGACY_ENCODING, decode, printable, trim, wide_
 
 CHUNK_BYTES = 2**22
 _DELIMITERS = (b",", b";", b"\t", b"|")
+_BLANK = b" \t\n\x1a"
+_BLANK_LINE = re.compile(b"\n[" + _BLANK + b"]*?\n")
+_CUT_NUMBER = re.compile(r"\d+[;\t]")
 
 
 class DelimitedFile:
@@ -65,7 +68,7 @@ class DelimitedFile:
         line, unfinished, open_gap = self._header_lines + 1, b"", 0
         for chunk in self._chunks(skip=self._header_lines):
             text, unfinished = unfinished + chunk, b""
-            table = self._parse_simple(text, positions)
+            table = None if open_gap else self._parse_simple(text, positions)
             if table is None:
                 records, unfinished = self._split(text, line)
                 kept: list[list[bytes]] = []
@@ -83,7 +86,11 @@ class DelimitedFile:
 
     def _parse_simple(self, text: bytes, positions: Sequence[int]) -> Any:
         """Parse with Arrow, unless its result could differ from that of `_split`."""
-        if not self._delimiter or text.startswith(codecs.BOM_UTF8):
+        if not self._delimiter:
+            if b'"' in text or _BLANK_LINE.search(b"\n" + text):
+                return None
+            return pa.table({"0": pa.array(text.split(b"\n")[:-1], pa.binary())})
+        if text.startswith(codecs.BOM_UTF8):
             return None
         if b'"' in text:
             pattern = simple_lines_pattern(self._delimiter)
@@ -118,7 +125,7 @@ class DelimitedFile:
             spans_lines = text.index(b"\n", start) + 1 < end
             if spans_lines and (misshapen or end - start > MAX_RECORD_BYTES + 1):
                 raise self._unclosed_quote(line + text.count(b"\n", 0, start))
-            blank = len(cells) == 1 and not text[start:end].strip(b" \t\n\x1a")
+            blank = len(cells) == 1 and not text[start:end].strip(_BLANK)
             records.append([] if blank else cells)
             start = end
         return records, text[start:]
@@ -205,4 +212,4 @@ class DelimitedFile:
 
 def _likely_width(names: list[str]) -> int:
     """Count the cells, except those cut from between two decimal commas, as in `1,5;2,5`."""
-    return len(names) - sum(bool(re.match(r"\d+[;\t]", name)) for name in names)
+    return len(names) - sum(bool(_CUT_NUMBER.match(name)) for name in names)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from epsilean.tables.entries import FileOptions
 from epsilean.tables.files import open_file
-from epsilean.tables.numerals import parse_number
+from epsilean.tables.numerals import is_numeral
 
 _INSTRUCTIONS = """\
 # Fill in each column that you want to use, and delete the others. Take bounds and categories
@@ -33,7 +33,7 @@ def guess_names(path: Path) -> tuple[str, ...]:
 
 def draft_schema(names: Sequence[str]) -> str:
     """Return TOML with an empty entry for each column, which is refused until it is filled in."""
-    numeric = any(parse_number(name) is not None for name in names)
+    numeric = any(map(is_numeral, names))
     lines = [_INSTRUCTIONS + _NO_HEADER * numeric, "[columns]"]
     for name, count in Counter(filter(None, names)).items():
         note = f"  # {count} columns have this name; to use one, rename it" if count > 1 else ""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from epsilean.errors import InputError
-from epsilean.tables.limits import MAX_FILE_COLUMNS
+from epsilean.tables.limits import MAX_FILE_COLUMNS, MAX_TITLE_CELLS
 from epsilean.tables.text import fold, quoted, suggestion, trim
 from epsilean.tables.writing import defuse
 
@@ -90,10 +90,13 @@ def find_header(
     """
     if wanted is None:
         return _guess_header(rows, where)
-    best, most = None, -1
+    best, most, passed = None, -1, 0
     for names, place in rows:
+        if passed > MAX_TITLE_CELLS:
+            break
         if not any(map(trim, names)):
             continue
+        passed += sum(map(bool, names))
         header = Header(names, where)
         found = sum(bool(header.matches(name)) for name in wanted)
         if found == len(wanted):

@@ -41,14 +41,14 @@ def open_memory(data: Any, wanted: Sequence[str]) -> Source:
         if unnamed and not (wanted and set(wanted) <= set(names)):
             names = list(_by_position(len(names), wanted))
         return _Columns(names, [column for _, column in data.items()])
+    if hasattr(data, "toarray"):  # before dicts, since some sparse arrays are dicts
+        raise InputError("Sparse input is not supported. Pass data.toarray().")
     if isinstance(data, Mapping):
         return _open_dict(data)
     if isinstance(data, list | tuple):
         return _open_rows(data, wanted)
     if not isinstance(data, np.ndarray) and (frame := _as_frame(data)) is not None:
         return _Columns([str(name) for name in frame.columns], list(frame.iter_columns()))
-    if hasattr(data, "toarray"):
-        raise InputError("Sparse input is not supported. Pass data.toarray().")
     if hasattr(data, "__array__"):
         return _open_array(data if np.ma.isMaskedArray(data) else np.asarray(data), wanted)
     raise InputError(
@@ -75,18 +75,34 @@ def _open_rows(rows: Sequence[Any], wanted: Sequence[str]) -> Source:
     """Copy rows into an array of objects. Left to itself, NumPy would infer one type for all."""
 
     def cells(row: Any) -> Sequence[Any]:
-        if isinstance(row, Mapping):
-            return [row.get(name) for name in wanted]
-        several = isinstance(row, list | tuple) or getattr(row, "ndim", 0) > 0
-        return list(row) if several else [row]
+        return [row.get(name) for name in names] if isinstance(row, Mapping) else _listed(row)
 
-    if not wanted and rows and isinstance(rows[0], Mapping):
-        wanted = [str(name) for name in rows[0]]
-    names = wanted or positional_names(len(cells(rows[0])) if rows else 0)
+    names = wanted or _shared_names(rows)
     array = np.empty((len(rows), len(names)), dtype=object)
     for index, row in enumerate(map(cells, rows)):
         array[index] = _objects(row if len(row) == len(names) else [MISALIGNED] * len(names))
     return _Columns(names, list(array.T))
+
+
+def _listed(row: Any) -> list[Any]:
+    several = isinstance(row, list | tuple) or getattr(row, "ndim", 0) > 0
+    return list(row) if several else [row]
+
+
+def _shared_names(rows: Sequence[Any]) -> Sequence[str]:
+    """Return the columns that every row has. They are published, so no one row may choose them."""
+    shapes = {
+        tuple(map(str, row)) if isinstance(row, Mapping) else len(_listed(row))
+        for row in rows
+        if row is not None
+    }
+    if len(shapes) > 1:
+        raise InputError(
+            "The rows differ in their length or their keys, so they do not tell the columns. "
+            'Name the columns, with a schema or with bounds={"name": (low, high)}.'
+        )
+    shape = shapes.pop() if shapes else 0
+    return positional_names(shape) if isinstance(shape, int) else shape
 
 
 def _open_dict(data: Mapping[Any, Any]) -> Source:

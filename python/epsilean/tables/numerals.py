@@ -6,7 +6,6 @@ from epsilean.tables.text import fold
 
 _PLAIN = re.compile(r"[+-]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:e[+-]?[0-9]++)?|inf|infinity)")
 _CURRENCY = re.compile(r"^([+-]?) ?[$€£¥] ?| ?[$€£¥]$")
-_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _WORDS = {"true": 1.0, "false": 0.0}
 # Thousands in groups of three, or in the Indian manner, for each decimal mark.
 _GROUPED = {
@@ -22,9 +21,14 @@ def other_mark(mark: str) -> str:
     return "," if mark == "." else "."
 
 
+def is_numeral(text: str) -> bool:
+    """Whether text is a number, with either decimal mark."""
+    return any(parse_number(text, mark) is not None for mark in ".,")
+
+
 def parse_number(text: str, mark: str = ".") -> float | None:
     """Read a number whose decimal mark is `mark`. Return None if the text is no such number."""
-    text = fold(text.translate(_FULL_WIDTH)).removeprefix("'")
+    text = fold(text).removeprefix("'")
     if text in _WORDS:
         return _WORDS[text]
     if text.startswith("(") and text.endswith(")"):  # an accountant's minus sign

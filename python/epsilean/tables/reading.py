@@ -20,6 +20,7 @@ from epsilean.tables.columns import NumericColumn
 from epsilean.tables.entries import FileOptions
 from epsilean.tables.limits import BLOCK_CELLS, MAX_ROWS
 from epsilean.tables.memory import open_memory
+from epsilean.tables.numerals import is_numeral
 from epsilean.tables.repairs import ColumnRepairs, Repairs
 from epsilean.tables.schema import Schema
 from epsilean.tables.source import Block, Source
@@ -71,7 +72,7 @@ class Table:
     def features(self, *, strict: bool = False) -> Iterator[NDArray[np.float64]]:
         """Yield blocks of shape (n, d) for clustering. With `strict`, refuse as `check` does."""
         rows = max(1, BLOCK_CELLS // len(self.schema.feature_names))
-        for values, _ in self._repaired(strict=strict):
+        for values, _ in self._repaired(strict=strict, fills_missing=True):
             for start in range(0, values.shape[1], rows):
                 yield self.schema.to_features(values[:, start : start + rows])
 
@@ -95,7 +96,7 @@ class Table:
         assert self.repairs is not None
         return self.repairs
 
-    def _repaired(self, *, strict: bool) -> Iterator[Cells]:
+    def _repaired(self, *, strict: bool, fills_missing: bool = False) -> Iterator[Cells]:
         """Yield the values and the status of the rows that are kept, of shape (columns, n)."""
         columns, replace = self.schema.columns, self.neighbors == "replace"
         readers = [CellReader(column, self._notation) for column in columns]
@@ -112,6 +113,8 @@ class Table:
                 else:
                     repairs.dropped += count
                     values, status = values[:, ~damaged], status[:, ~damaged]
+            if fills_missing:
+                _count_defaults(status, repairs)
             repairs.rows += len(damaged)
             if repairs.rows > MAX_ROWS:
                 raise InputError(f"The data has more than the limit of {MAX_ROWS:,} rows.")
@@ -157,7 +160,15 @@ def open_table(
 def column_names(source: Any) -> tuple[str, ...]:
     """Return the names in the first row. Columns without names are called `x0`, `x1` and so on."""
     names = _open(source, (), FileOptions()).header.names
-    if isinstance(source, str | os.PathLike) and sum(map(bool, names)) == 1:
+    if not isinstance(source, str | os.PathLike):
+        return names
+    if number := next(filter(is_numeral, names), None):
+        raise InputError(
+            f"The file's first row holds the number {quoted(number)}, so it could be someone's "
+            "data, which the release would publish as the names of the columns. Add a header, or "
+            'pass an array. If it is the header, confirm it with bounds={"name": (low, high)}.'
+        )
+    if sum(map(bool, names)) == 1:
         # Only the rows below could tell a title from a header, and they must not decide it.
         raise InputError(
             f"The file's first row holds only {quoted(max(names))}, which could be a title. "
@@ -200,6 +211,12 @@ def _read_block(readers: Sequence[CellReader], block: Block) -> Cells:
 
             values[index], status[index] = read_arrow(reader, raw)
     return values, status
+
+
+def _count_defaults(status: NDArray[np.uint8], repairs: Repairs) -> None:
+    for outcomes, found in zip(status, repairs.columns, strict=True):
+        if found.column.missing and found.column.fill is None:
+            found.defaulted += int(np.count_nonzero(outcomes == Status.MISSING))
 
 
 def _clamp(values: NDArray[np.float64], repairs: Repairs) -> None:

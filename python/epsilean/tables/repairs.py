@@ -18,8 +18,22 @@ class ColumnRepairs:
 
     column: Column
     clamped: int = 0
+    defaulted: int = 0  # declared missing, and clustered as a fill that the schema did not choose
     failures: Counter[Status] = field(default_factory=Counter)
     examples: dict[Status, tuple[int, str]] = field(default_factory=dict)
+
+    def explain_default(self) -> str:
+        """Say what stood in for the missing cells, and how to choose it."""
+        column = self.column
+        if isinstance(column, NumericColumn):
+            return (
+                f"missing, and counted as the midpoint, {column.fill_value:g}. "
+                "Give the column a fill in the schema."
+            )
+        return (
+            f"missing, and counted as the first category, {quoted(column.values[0])}. Give the "
+            f"column a fill in the schema, or move {quoted(column.missing[0])} to its values."
+        )
 
     def explain(self, status: Status) -> str:
         """Give the cause of one kind of failure, and its remedy."""
@@ -62,11 +76,16 @@ class Repairs:
         return self.rows - self.dropped
 
     @property
+    def changed(self) -> int:
+        """The most rows that any one kind of repair touched."""
+        cells = (found.clamped + found.defaulted for found in self.columns)
+        return max(self.dropped + self.filled, *cells)
+
+    @property
     def heavy(self) -> bool:
-        """Whether enough was lost, clamped or in doubt to distort a release."""
-        changed = max(self.dropped + self.filled, *(found.clamped for found in self.columns))
+        """Whether enough was lost, changed or in doubt to distort a release."""
         in_doubt = any(found.failures[Status.AMBIGUOUS] for found in self.columns)
-        return in_doubt or changed > HEAVY_SHARE * self.rows
+        return in_doubt or self.changed > HEAVY_SHARE * self.rows
 
     def messages(self) -> list[str]:
         """Describe the repairs, one to a line, in text that is safe to print. Empty if none."""
@@ -83,6 +102,8 @@ class Repairs:
                 # A misaligned row is so in every column, and is reported for the first.
                 if status != Status.MISALIGNED or found is self.columns[0]:
                     lines.append(f"{_cells(column, count)} {found.explain(status)}")
+            if found.defaulted:
+                lines.append(f"{_cells(column, found.defaulted)} {found.explain_default()}")
             if found.clamped and isinstance(column, NumericColumn):
                 lines.append(
                     f"{_cells(column, found.clamped)} outside {column.low:g} to {column.high:g}, "
@@ -112,6 +133,7 @@ def merge_repairs(parts: Sequence[Repairs]) -> Repairs:
     for part in parts:
         for total, found in zip(whole.columns, part.columns, strict=True):
             total.clamped += found.clamped
+            total.defaulted += found.defaulted
             total.failures += found.failures
             for status, (row, value) in found.examples.items():
                 total.examples.setdefault(status, (whole.rows + row, value))

@@ -24,6 +24,9 @@ _WIDE_MARKS = {
 }
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
 _PLAIN_PUNCTUATION = str.maketrans("“”„‘’–—−\xa0", '"""\'\'--- ')
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_PLAIN_LETTERS = _PLAIN_PUNCTUATION | _FULL_WIDTH
+_CODE_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
 
 
 def wide_encoding(start: bytes) -> str | None:
@@ -54,8 +57,9 @@ def _visible(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """Reduce text to a form that ignores letter case, spacing and typographic punctuation."""
-    return " ".join(trim(text).translate(_PLAIN_PUNCTUATION).casefold().split())
+    """Reduce text to a form that ignores case, width, spacing and typographic punctuation."""
+    text = trim(text)
+    return " ".join((text if text.isascii() else text.translate(_PLAIN_LETTERS)).casefold().split())
 
 
 def printable(text: str) -> str:
@@ -112,7 +116,9 @@ def read_text(path: str | os.PathLike[str], what: str = "file") -> str:
     text = raw.decode(wide, "replace") if wide else decode(raw.removeprefix(codecs.BOM_UTF8))
     if "\0" in text or text.startswith("{\\rtf"):
         raise InputError(f"{shown} is not plain text. Save it as plain text, in UTF-8.")
-    return text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.lstrip("\ufeff").removesuffix("\x1a").replace("\r\n", "\n").replace("\r", "\n")
+    # An example that was copied from a Markdown page may bring its fence along.
+    return _CODE_FENCE.sub("", text) if text.lstrip().startswith("```") else text
 
 
 def read_toml(path: str | os.PathLike[str], what: str = "file") -> dict[str, Any]:
