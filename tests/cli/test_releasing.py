@@ -1,5 +1,6 @@
 """What every releasing command does about bad input, the ledger and being stopped."""
 
+import gzip
 import json
 import os
 import shutil
@@ -8,6 +9,7 @@ import sys
 from fractions import Fraction
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from epsilean import Ledger
@@ -95,6 +97,59 @@ def test_a_dry_run_shows_the_cost_and_charges_nothing(ledger, command):
     result = run(*command, "--rho", "0.25", "--ledger", "budget.db", "--dry-run")
     assert "would charge rho = 0.25, leaving 0.75" in result.stdout
     assert (result.exit_code, ledger.remaining, Path("out").exists()) == (0, 1, False)
+
+
+def test_a_cost_is_shown_rounded_up_and_what_is_left_rounded_down(ledger):
+    terms = [*COMMANDS["synth"], "--ledger", "budget.db"]
+    assert "rho = 0.333334, leaving 0.666666." in run(*terms, "--rho", "1/3").stdout
+    shown = run("ledger", "show", "budget.db").stdout
+    assert "Spent: rho = 0.333334. Remaining: rho = 0.666666." in shown
+    refused = run(*terms, "--rho", "0.6666671", "--out", "again")
+    assert "costs rho = 0.666668, but the ledger has 0.666666 left" in refused.stderr
+    assert run(*terms, "--rho", "0.666666", "--out", "again").exit_code == 0
+
+
+def test_a_name_cannot_move_the_cursor_or_start_a_line_of_its_own():
+    Path("people.csv").write_text('"x\nGuarantee\x1b[2J",y\n1,1\n')
+    Path("people.toml").write_text('"x\\nGuarantee\\u001b[2J" = { min = 0, max = 1 }')
+    assert r"x\nGuarantee\x1b[2J" in run(*COMMANDS["kmeans"], "--rho", "1").stdout
+
+
+def save_in_other_forms(clean):
+    """Write the same table as other programs and locales do, and return the files' names."""
+    continental = clean.replace(",", ";").replace(".", ",").replace("\n", "\r\n")
+    forms = {
+        "excel.csv": f"Umfrage für 2024;;\r\n\r\n{continental}".encode("cp1252"),
+        "marked.csv": clean.upper().replace(",", " , ").replace("\n", "\n\n").encode("utf-8-sig"),
+        "unicode.txt": clean.replace(",", "\t").encode("utf-16"),
+        "people.csv.gz": gzip.compress(clean.encode()),
+    }
+    for name, content in forms.items():
+        Path(name).write_bytes(content)
+    frame = pd.read_csv("people.csv")
+    frame.to_parquet("people.parquet")
+    frame.to_excel("people.xlsx", startrow=2)
+    return [*forms, "people.parquet", "people.xlsx"]
+
+
+@pytest.mark.parametrize("name", ["kmeans", "synth"])
+@pytest.mark.parametrize("neighbors", ["add-remove", "replace"])
+def test_every_form_of_a_file_gives_the_same_release(monkeypatch, name, neighbors):
+    monkeypatch.setattr("epsilean.release.cluster_plot.plot_clusters", lambda *_, **__: b"")
+    monkeypatch.setattr("epsilean.synthesis.plot.plot_marginals", lambda *_, **__: b"")
+
+    def release(data):
+        command = [data if word == "people.csv" else word for word in COMMANDS[name]]
+        terms = ["--rho", "100", "--neighbors", neighbors, "--insecure-seed", "0"]
+        assert run(*command, *terms).exit_code == 0
+        files = {file.name: file.read_bytes() for file in Path("out").iterdir()}
+        shutil.rmtree("out")
+        return files
+
+    clean, expected = Path("people.csv").read_text(), release("people.csv")
+    assert [data for data in save_in_other_forms(clean) if release(data) != expected] == []
+    Path("changed.csv").write_text(clean.replace("Female", "Male", 1))
+    assert release("changed.csv") != expected
 
 
 @every_command

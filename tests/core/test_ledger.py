@@ -89,6 +89,12 @@ def test_the_budget_that_a_refusal_offers_is_affordable_and_nearly_all(path, nei
     assert ledger.remaining < Fraction(1, 500)
 
 
+def test_the_net_mechanism_is_offered_no_epsilon_that_it_cannot_afford(path):
+    ledger = Ledger.create(path, rho=0.01, neighbors="replace")
+    with pytest.raises(BudgetExceeded, match=r"affordable is --rho 0\.01\.$"):
+        spend(ledger, noise="selection", rho=1, delta=1e-6)
+
+
 def test_copies_share_one_budget(path):
     ledger = Ledger.create(path, rho=1)
     for duplicate in (copy.deepcopy(ledger), pickle.loads(pickle.dumps(ledger))):

@@ -54,6 +54,13 @@ def test_a_gaussian_count_costs_exactly_its_divergence(sigma_squared, group):
         assert float(charged) == pytest.approx(cells * one_cell, rel=1e-6)
 
 
+def test_a_sensitivity_of_root_two_is_carried_as_its_exact_square():
+    replace = Relation("replace")
+    assert cost(Query(COUNTS, Gaussian(Fraction(3))), replace, CONCENTRATED).rho == Fraction(1, 3)
+    # At rho = 1/2 the exact sigma is the root of 2, which no decimal is.
+    assert 2 < gaussian_query(COUNTS, Fraction(1, 2), replace).noise.sigma_squared < 2.00001
+
+
 @pytest.mark.theorem("discreteLaplace_isPureDP", "isPureDP_group", "isPureDP_isZCDP")
 @given(amounts, groups)
 def test_a_laplace_count_costs_exactly_its_largest_log_ratio(scale, group):

@@ -58,7 +58,7 @@ def show(file: File) -> None:
 
 
 def _describe(ledger: "Ledger") -> None:
-    from epsilean.release.wording import describe_guarantee, number
+    from epsilean.release.wording import describe_guarantee, loss, remainder
 
     entries, total = ledger.entries(), ledger.guarantee
     say(f"All releases together: {describe_guarantee(total)}.")
@@ -66,11 +66,11 @@ def _describe(ledger: "Ledger") -> None:
     for position, entry in enumerate(entries, start=1):
         remaining -= entry.charge
         about = [entry.time, entry.method, entry.neighbors, entry.rows_per_person]
-        rows.append([position, *about, number(entry.charge), number(remaining)])
+        rows.append([position, *about, loss(entry.charge), remainder(remaining)])
     if rows:
         header = ["#", "time", "method", "neighbors", "rows per person", "rho spent", "rho left"]
         say_table(header, rows)
-    say(f"Spent: rho = {number(total.rho - remaining)}. Remaining: rho = {number(remaining)}.")
+    say(f"Spent: rho = {loss(total.rho - remaining)}. Remaining: rho = {remainder(remaining)}.")
     group = min((entry.rows_per_person for entry in entries), default=1)
     if group > 1:
         say(f"So far the guarantee also holds for a person with up to {group} rows.")

@@ -8,7 +8,7 @@ from epsilean.cli.terminal import say, warn
 from epsilean.errors import BudgetExceeded, InputError
 from epsilean.release.plan import Plan
 from epsilean.release.saving import check_destination
-from epsilean.release.wording import describe_guarantee, describe_unit, number
+from epsilean.release.wording import describe_guarantee, describe_unit, loss, remainder
 
 
 @contextmanager
@@ -44,10 +44,8 @@ def _summarize(plan: Plan, out: Path, *, dry_run: bool) -> None:
         warn("This run is seeded, so it is NOT private. Do not publish it.")
     if plan.ledger is not None:
         price, remaining = plan.ledger.price(plan.guarantee), plan.ledger.remaining
-        if dry_run:
-            say(f"Ledger: would charge rho = {number(price)}, leaving {number(remaining - price)}.")
-        else:
-            say(f"Ledger: charged rho = {number(price)}, leaving {number(remaining)}.")
+        verb, left = ("would charge", remaining - price) if dry_run else ("charged", remaining)
+        say(f"Ledger: {verb} rho = {loss(price)}, leaving {remainder(left)}.")
     elif plan.seed is None:
         say("No ledger: every rerun on the same people adds to their privacy loss. See --ledger.")
     if dry_run:

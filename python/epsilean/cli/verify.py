@@ -72,12 +72,12 @@ def _certify(receipt: "ParsedReceipt") -> None:
 
 
 def _report(ledger: "Ledger", unmatched: dict[int, "Entry"]) -> None:
-    from epsilean.release.wording import describe_guarantee, number
+    from epsilean.release.wording import describe_guarantee, loss
 
     total = describe_guarantee(ledger.guarantee)
     say(f"The ledger paid for each receipt. All its releases together: {total}.")
     for position, entry in unmatched.items():
         warn(
             f"No receipt was given for the ledger's entry {position} ({entry.method}, "
-            f"{entry.time}, rho = {number(entry.charge)})."
+            f"{entry.time}, rho = {loss(entry.charge)})."
         )

@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from fractions import Fraction
 from pathlib import Path
 
-from epsilean.core.accounting import Number, deduct, epsilon_for, round_down, sqrt_down
+from epsilean.core.accounting import Number, deduct, epsilon_for, round_down, round_up, sqrt_down
 from epsilean.core.guarantee import LIMITS, Guarantee, read_guarantee, read_relation
 from epsilean.core.queries import Neighbors, Relation, Unit
 from epsilean.errors import BudgetExceeded, InputError
@@ -159,8 +159,8 @@ class Ledger:
         if own.neighbors == "add-remove":
             raise InputError(
                 "This release makes the number of rows public (replace-one neighbours), which an "
-                "add-remove ledger keeps private. Use a method that works under add-remove, such "
-                "as --method marginals, or a ledger created with --neighbors replace."
+                "add-remove ledger keeps private. Drop --neighbors, and in place of the Net "
+                "mechanism use --method marginals; or use a ledger made with --neighbors replace."
             )
         # Replacing is removing and then adding: a group of two.
         return 4 * release.rho
@@ -243,8 +243,8 @@ class Ledger:
 def _refusal(release: Guarantee, price: Fraction, remaining: Fraction) -> str:
     """Say why a release is refused, with the largest budget that the ledger would accept."""
     shortfall = (
-        f"This release costs rho = {float(price):.6g}, but the ledger has "
-        f"{float(remaining):.6g} left. Nothing was charged."
+        f"This release costs rho = {float(round_up(price, 6)):g}, but the ledger has "
+        f"{float(round_down(remaining, 6)):g} left. Nothing was charged."
     )
     rho = round_down(release.rho * remaining / price, 4)
     if rho < LIMITS["rho"][0]:

@@ -3,7 +3,7 @@
 import os
 import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from numbers import Integral
 from typing import Literal
@@ -151,5 +151,7 @@ def plan_release(terms: Terms, *, method: str, noise: Noise) -> Plan:
             "Add delta (--delta 1e-6), or give rho instead."
         )
     if ledger is not None:
-        ledger.require_affordable(guarantee)
+        # A selection's ε is pure and costs ε²/8, so a refusal must not offer a converted one.
+        in_rho = selection_only and not guarantee.is_pure
+        ledger.require_affordable(replace(guarantee, delta=None) if in_rho else guarantee)
     return Plan(method, guarantee, ledger, seed, selection_only)

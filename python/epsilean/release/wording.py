@@ -2,23 +2,27 @@
 
 from fractions import Fraction
 
-from epsilean.core.accounting import round_up
+from epsilean.core.accounting import round_down, round_up
 from epsilean.core.guarantee import Guarantee
 from epsilean.core.queries import Relation
 
 
-def number(value: Fraction) -> str:
-    return f"{float(value):.6g}"
+def loss(value: Fraction) -> str:
+    """Show a cost or a guarantee, rounded up."""
+    return f"{float(round_up(value, 6)):g}"
+
+
+def remainder(value: Fraction) -> str:
+    """Show what is left, rounded down, so that the figure shown can be spent."""
+    return f"{float(round_down(value, 6)):g}"
 
 
 def describe_guarantee(guarantee: Guarantee) -> str:
     """State a guarantee, with its figures rounded up."""
-    text = f"rho = {number(round_up(guarantee.rho, 6))} (zCDP)"
+    text = f"rho = {loss(guarantee.rho)} (zCDP)"
     if guarantee.epsilon is not None and guarantee.delta is not None:
-        delta = (
-            "pure DP" if guarantee.is_pure else f"delta = {number(round_up(guarantee.delta, 6))}"
-        )
-        text = f"epsilon = {number(round_up(guarantee.epsilon, 6))}, {delta}; {text}"
+        delta = "pure DP" if guarantee.is_pure else f"delta = {loss(guarantee.delta)}"
+        text = f"epsilon = {loss(guarantee.epsilon)}, {delta}; {text}"
     relation = guarantee.relation
     change = "adding or removing" if relation.neighbors == "add-remove" else "replacing"
     units = f"one {relation.unit}" if relation.group == 1 else f"up to {relation.group} rows"
