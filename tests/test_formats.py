@@ -1,0 +1,69 @@
+"""Files that an earlier epsilean wrote still open whole. Never regenerate them: add a version.
+
+`fixtures/v1` holds three unseeded releases of made-up rows, one for each kind of noise, with the
+ledger that paid for them and the schema and queries that they used.
+"""
+
+import json
+import shutil
+from fractions import Fraction
+from pathlib import Path
+
+import pytest
+
+from epsilean import Ledger, synthesize
+from epsilean.core import ledger, receipt
+
+from support.commands import run
+
+FIXTURES = Path(__file__).parent / "fixtures"
+RELEASES = ("gaussian", "laplace", "selection")
+
+
+@pytest.fixture(autouse=True)
+def copy(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(FIXTURES / "v1", tmp_path / "v1"))
+
+
+def stored(release):
+    return json.loads(Path(release, "receipt.json").read_text())
+
+
+def test_the_formats_written_today_have_fixtures():
+    assert (FIXTURES / f"v{ledger.VERSION}" / "ledger.db").is_file()
+    assert (FIXTURES / f"v{receipt.VERSION}" / "gaussian" / "receipt.json").is_file()
+
+
+@pytest.mark.usefixtures("lean")
+def test_stored_releases_verify_against_their_ledger():
+    result = run("verify", *RELEASES, "--ledger", "ledger.db")
+    assert (result.exit_code, result.stdout.count("Verified: ")) == (0, 3)
+    assert "No receipt was given" not in result.stderr
+
+
+def test_a_stored_ledger_shows_every_release():
+    total, _, *entries, balance = run("ledger", "show", "ledger.db").stdout.splitlines()
+    assert "epsilon = 8, delta = 1e-06; rho = 1.05236 (zCDP), for replacing one row" in total
+    assert [entry.split()[2:6] for entry in entries] == [
+        ["lloyd", "add-remove", "1", "0.0974239"],
+        ["marginals", "replace", "2", "0.125"],
+        ["net", "replace", "1", "0.125"],
+    ]
+    assert balance == "Spent: rho = 0.347424. Remaining: rho = 0.704934."
+
+
+def test_a_stored_ledger_takes_a_further_charge():
+    before = Ledger("ledger.db").remaining
+    terms = {"columns": ["sex"], "queries": "marginals:1", "rho": "0.7", "ledger": "ledger.db"}
+    synthesize({"sex": ["Male"] * 99}, schema="schema.toml", **terms)
+    assert Ledger("ledger.db").remaining == before - Fraction(7, 10)
+
+
+def test_a_stored_schema_and_query_file_mean_what_their_receipts_recorded():
+    Path("people.csv").write_text("age,income,sex\n9,N,Male\n40,52000,Female\n")
+    common = ["people.csv", "--schema", "schema.toml", "--rho", "1"]
+    run("kmeans", *common, "--columns", "age,income", "-k", 2, "--out", "clusters")
+    run("synth", *common, "--columns", "age,sex", "--queries", "queries.toml", "--out", "table")
+    assert stored("clusters")["schema"] == stored("gaussian")["schema"]
+    assert stored("table")["schema"] == stored("selection")["schema"]
+    assert stored("table")["parameters"]["queries"] == stored("selection")["parameters"]["queries"]
