@@ -138,4 +138,7 @@ def federated(
         release.save(out)
         say_clusters(release)
         if engine == "flower":
-            say("The server saw the roster and the exact totals. The guarantee is against readers.")
+            say(
+                "The server saw the roster and the exact totals. The guarantee holds against "
+                "readers of the release, not against the server."
+            )

@@ -3,6 +3,7 @@
 Each site masks its integers, so that this side learns the roster and the exact totals only.
 """
 
+import re
 import time
 from collections.abc import Mapping, Sequence
 from math import prod
@@ -83,7 +84,9 @@ class FlowerEngine:
 
     def _read(self, reply: Message, site: int, length: int) -> bytes:
         if reply.has_error():
-            raise self._failure(site, f"failed: {reply.error.reason}")
+            # Flower wraps an exception's text as <class '...'>:<'text'>.
+            reason = re.sub(r"(?s)^<class .*?>:<'(.*)'>$", r"\1", reply.error.reason)
+            raise self._failure(site, f"failed: {reason}")
         record: Mapping[str, object] = reply.content.config_records.get(RECORD, ConfigRecord())
         answer = record.get("answer")
         if not isinstance(answer, bytes) or len(answer) != length:

@@ -24,10 +24,12 @@ from epsilean.release.federated import (
     release_federated,
     require_separate,
     space_around,
+    table_with_common_header,
 )
 from epsilean.release.loading import warn_of_repairs
 from epsilean.release.plan import Terms, plan_release
 from epsilean.tables.repairs import merge_repairs
+from epsilean.tables.schema import positional_names
 
 
 class FederatedKMeans(ReleasedClusters):
@@ -108,8 +110,7 @@ class FederatedKMeans(ReleasedClusters):
         """
         tables = _list_clients(clients)
         require_separate(tables, public_data)
-        example = next(iter(tables), None) if public_data is None else public_data
-        space = self._read_space(example, public_data)
+        space = self._read_space(tables, public_data)
         request = read_request(space, self.n_clusters, public_data, scale=self.scale)
         terms = Terms(
             epsilon=self.epsilon,
@@ -127,9 +128,10 @@ class FederatedKMeans(ReleasedClusters):
         points, repairs = load_clients(tables, space, plan.guarantee.relation.neighbors)
         warn_of_repairs(merge_repairs(repairs) if repairs else None)
         release = release_federated(plan, request, ClientEngine(points), "local")
-        # Only the schema's names are kept: a client's other columns could give the client away.
-        header = SimpleNamespace(columns=space.schema.names)
-        self._keep(release, header_of=header if hasattr(example, "columns") else None)
+        # Only the schema's names are kept: a client's own header could give the client away.
+        names = space.schema.names
+        named = names != positional_names(len(names))
+        self._keep(release, header_of=SimpleNamespace(columns=names) if named else None)
         return self
 
     def fit_predict(self, clients: Any, public_data: Any = None) -> NDArray[np.int32]:
@@ -144,7 +146,7 @@ class FederatedKMeans(ReleasedClusters):
         self.fit(tables, public_data)
         return np.concatenate([np.empty((0, self.n_clusters)), *map(self.transform, tables)])
 
-    def _read_space(self, example: Any, public_data: Any) -> FeatureSpace:
+    def _read_space(self, tables: list[Any], public_data: Any) -> FeatureSpace:
         if self.bounds is None and self.schema is None and self.radius is None:
             if public_data is None:
                 raise InputError(
@@ -152,8 +154,9 @@ class FederatedKMeans(ReleasedClusters):
                     "bounds=(low, high), schema= and radius=. The scale must be public knowledge."
                 )
             return space_around(public_data)
+        example = public_data
         if example is None and self.schema is None and not isinstance(self.bounds, Mapping):
-            raise InputError("There is no table to name the columns. Give a client, or schema=.")
+            example = table_with_common_header(tables)
         return read_space(
             example, bounds=self.bounds, schema=self.schema, radius=self.radius, scale=self.scale
         )

@@ -5,13 +5,15 @@ answered stay in its SuperNode's state, which never leaves the site.
 """
 
 import json
-import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import cast
 
 import numpy as np
 from flwr.app import ConfigRecord, Context, Message, RecordDict
 from flwr.clientapp import ClientApp
 
+from epsilean.cli.terminal import complain
 from epsilean.engines import masking, wire
 from epsilean.engines.clients import ClientEngine
 from epsilean.engines.flower import RECORD
@@ -24,12 +26,18 @@ from epsilean.tables.schema import load_schema
 app = ClientApp()
 
 
-def _open(context: Context, setup: str) -> tuple[Table, FeatureSpace]:
+@contextmanager
+def _reading(context: Context, setup: str) -> Iterator[tuple[Table, FeatureSpace]]:
+    """Open the site's file. Flower sends an error's text to the server, and it can quote a row."""
     path, public = context.node_config.get("data"), json.loads(setup)
     if not isinstance(path, str):
         raise InputError("""Start the SuperNode with --node-config 'data="FILE"'.""")
     space = FeatureSpace.box(load_schema(public["schema"]))
-    return open_table(path, space.schema, public["neighbors"]), space
+    try:
+        yield open_table(path, space.schema, public["neighbors"]), space
+    except Exception as error:
+        complain(f"{path}: {error}")
+        raise InputError("It cannot read its file. The site's own log says why.") from None
 
 
 def _reply(message: Message, answer: bytes) -> Message:
@@ -40,12 +48,12 @@ def _reply(message: Message, answer: bytes) -> Message:
 def join(message: Message, context: Context) -> Message:
     """Read the whole file, so that a broken one is refused before any charge, and make a key."""
     setup = cast(str, message.content.config_records[RECORD]["setup"])
-    table, _ = _open(context, setup)
-    for _block in table.features():
-        pass
+    with _reading(context, setup) as (table, _):
+        for _block in table.features():
+            pass
     # Repairs are exact, so they go to the site's own log and nowhere else.
     for line in table.repairs.messages() if table.repairs else []:
-        print(line, file=sys.stderr)
+        complain(line)
     key = masking.new_private_key()
     context.state[RECORD] = ConfigRecord({"setup": setup, "key": key, "round": 0})
     return _reply(message, masking.public_key(key))
@@ -60,9 +68,9 @@ def totals(message: Message, context: Context) -> Message:
         # Two answers under one mask would reveal their difference.
         raise ValueError(f"Round {round_number} has been answered already.")
     state["round"] = round_number
-    table, space = _open(context, cast(str, state["setup"]))
-    none = np.empty((0, space.lattice.width), np.int16)
-    engine = ClientEngine([np.concatenate([none, *encode_table(table, space)])])
+    with _reading(context, cast(str, state["setup"])) as (table, space):
+        none = np.empty((0, space.lattice.width), np.int16)
+        engine = ClientEngine([np.concatenate([none, *encode_table(table, space)])])
     own = engine.totals(wire.decode(cast(str, request["statistics"])))
     vector = np.concatenate([total.ravel() for total in own])
     key, roster = cast(bytes, state["key"]), cast(list[bytes], request["roster"])

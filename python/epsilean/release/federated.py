@@ -31,7 +31,7 @@ EngineName = Literal["local", "flower"]
 
 _SERVER_SEES = {
     "local": "every row",
-    "flower": "the roster of sites and the exact totals, but no site's own answer",
+    "flower": "the roster of sites and the exact totals over them",
 }
 
 
@@ -50,7 +50,31 @@ def _about(source: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{source}: {error}") from None
+        message = str(error)
+        raise InputError(message if source in message else f"{source}: {message}") from None
+
+
+def _label(position: int, client: Any) -> str:
+    return str(client) if isinstance(client, str | os.PathLike) else f"Client {position}"
+
+
+def table_with_common_header(clients: Sequence[Any]) -> Any:
+    """Return a client to name the columns. The names are released, so all must have the same."""
+    holders: dict[tuple[str, ...], int] = {}
+    for position, client in enumerate(clients):
+        with _about(_label(position, client)):
+            # An empty list of rows has no names, and agrees with any.
+            if names := column_names(client):
+                holders.setdefault(names, position)
+    if not holders:
+        raise InputError("There is no table to name the columns. Give a client, or schema=.")
+    first, *others = holders.values()
+    if others:
+        raise InputError(
+            f"Clients {first} and {others[0]} do not have the same columns in the same order. "
+            'Name the columns, with schema= or with bounds={"name": (low, high)}.'
+        )
+    return clients[first]
 
 
 def _read_public(public_data: Any, space: FeatureSpace) -> FloatArray:
@@ -115,7 +139,7 @@ def load_clients(
     none = np.empty((0, space.lattice.width), np.int16)
     untouched = [ColumnRepairs(column) for column in space.schema.columns]
     for position, client in enumerate(clients):
-        with _about(str(client) if isinstance(client, str | os.PathLike) else f"Client {position}"):
+        with _about(_label(position, client)):
             table = open_table(client, space.schema, neighbors)
             points.append(np.concatenate([none, *encode_table(table, space)]))
             repairs.append(table.repairs or Repairs(untouched, rows=len(points[-1])))
