@@ -2,7 +2,7 @@
 
 It follows FedDP-Init and FedDP-Lloyds (`federated_steps`), with these changes. Rows are measured
 from the current centres, so a clipping radius is a cluster's and not the whole table's. All noise
-is Gaussian. And where the server's rows prove a poor guide, the split method mends the start.
+is Gaussian. And where the server's rows prove a poor guide, the split method takes over.
 """
 
 from fractions import Fraction
@@ -30,6 +30,12 @@ _LIFTING_SHARE = 0.15
 _MAX_LOCATING_ROUNDS = 4
 # A random sample of this many server rows guides as well as more would.
 _MAX_SERVER_ROWS = 2048
+# The second moment has the square of this many entries, in every client's message.
+_MAX_MOMENT_WIDTH = 1024
+# From this clarity on, the split method does better than a poor guide.
+_SPLITTING_CLARITY = 2
+# In spreads. The mean of a dozen rows of the same population is this far off by chance.
+_LEAST_SHIFT = 0.3
 # Server rows are weighed in groups, whose mean weight is this many times the noise.
 _GROUP_CLARITY = 4
 # Spare leaves are lifted while each has this clarity, and grown further from the second figure.
@@ -52,8 +58,7 @@ class _Guided:
 
     def run(self) -> Clustering:
         splitter, k = self.splitter, self.k
-        if len(self.server_rows) < k and self.clarity > 2:
-            # So few server rows would leave nearly all the work to growing anyway.
+        if self.clarity > _SPLITTING_CLARITY and self._is_poor_guide():
             return splitter.polish(splitter.merge(splitter.grow(self.root, k), k), k)
         subspace = self._find_subspace()
         points, weights = self._weigh(subspace)
@@ -65,10 +70,12 @@ class _Guided:
                 points, weights, int(k * min(self.clarity / _SPARE_CLARITY, 3))
             )
         leaves = splitter.step(start, _LIFTING_SHARE, 1.1 * start.spreads)
-        if self._is_uneven(leaves) or (divisible and self.clarity > _GROWING_CLARITY):
+        if self._hides_clusters(start, leaves) or (divisible and self.clarity > _GROWING_CLARITY):
             leaves = splitter.grow(leaves, k)
         else:
-            splitter.widest = min(splitter.widest, self._tail(leaves.centers))
+            # A radius that is wider than most rows need only adds noise.
+            typical, far = self._server_distances(leaves.centers)
+            splitter.widest = min(splitter.widest, max(1.0, far / max(typical, 1)))
         return splitter.polish(splitter.merge(leaves, k), k)
 
     def _spend(self, share: float, bound: float = 1.0) -> Spend:
@@ -90,11 +97,21 @@ class _Guided:
             radius *= 3
         return root
 
+    def _is_poor_guide(self) -> bool:
+        """Tell whether the server's rows are so few, or so unlike, that their mean is far off."""
+        shift = np.linalg.norm(self.server_rows.mean(axis=0) - self.root.centers[0])
+        noise = self.splitter.blur(_LOCATING_SHARE) / self.size
+        # Halving at random needs more clarity in more dimensions. Short of it, a rough guide helps.
+        tolerance = max(_LEAST_SHIFT, sqrt(self.splitter.region.width) / self.clarity)
+        unlike = shift > np.hypot(min(tolerance, 1), noise) * self.root.spreads[0]
+        return len(self.server_rows) < self.k or bool(unlike)
+
     def _find_subspace(self) -> FloatArray:
-        """Round 1, unless there is nothing to project away, or noise would drown the answer."""
+        """Round 1, unless there is nothing to project away, or its answer would be of no use."""
         width = self.splitter.region.width
-        if width <= self.k or self.clarity * sqrt(_SUBSPACE_SHARE) < 1:
-            return np.eye(width)
+        if not self.k < width <= _MAX_MOMENT_WIDTH or self.clarity * sqrt(_SUBSPACE_SHARE) < 1:
+            # This subspace holds the server's rows as they are.
+            return np.asarray(np.linalg.qr((self.server_rows - self.root.centers).T)[0].T)
         spread = max(float(self.root.spreads[0]), 1)
         # A client is scaled down to the norm of a single row's v vᵀ.
         bound = spread if self.gate.relation.unit == "row" else spread**2
@@ -118,24 +135,30 @@ class _Guided:
     def _cluster(self, points: FloatArray, weights: FloatArray, most: int) -> tuple[Leaves, float]:
         """Return leaves, and the share of their variance that lies among the points."""
         centers, labels = weighted_kmeans(points, weights, most, self.splitter.rng)
-        counts, total = np.bincount(labels, weights), max(float(self.root.spreads[0]), 1) ** 2
+        counts = np.bincount(labels, weights).astype(np.float64)
+        total = max(float(self.root.spreads[0]), 1) ** 2
         between = counts @ ((centers - self.root.centers) ** 2).sum(axis=1) / self.size
         inside = weights @ ((points - centers[labels]) ** 2).sum(axis=1) / self.size
         variance = max(total - between, inside, total / 25)
         return Leaves(centers, counts, np.full(len(centers), sqrt(variance))), inside / variance
 
-    def _is_uneven(self, leaves: Leaves) -> bool:
-        """Tell whether one leaf costs so much more than its share that it hides other clusters."""
-        costs = np.maximum(leaves.counts, 0) * leaves.spreads**2
-        shares = max(self.k, len(leaves))
-        # Noise alone makes costs uneven, so less clarity calls for more evidence.
-        return bool(costs.max() * shares > (_UNEVEN + 4 / self.clarity) * costs.sum())
+    def _hides_clusters(self, start: Leaves, leaves: Leaves) -> bool:
+        """Tell whether some leaves hold clusters that the server's rows lack.
 
-    def _tail(self, centers: FloatArray) -> float:
-        """Return how many typical distances hold most rows. A wider radius only adds noise."""
+        One leaf then costs far more than its share, or all are far wider than the server's rows.
+        """
+        costs, rows = leaves.costs, np.maximum(leaves.counts, 0).sum()
+        # Noise alone makes costs uneven, so less clarity calls for more evidence.
+        excess = _UNEVEN + 4 / self.clarity
+        uneven = costs.max() * max(self.k, len(leaves)) > excess * costs.sum()
+        _, far = self._server_distances(start.centers)
+        return bool(uneven or costs.sum() > excess * rows * far**2)
+
+    def _server_distances(self, centers: FloatArray) -> tuple[float, float]:
+        """Return a typical distance from a server row to its centre, and one that few exceed."""
         distances = np.sqrt(squared_distances(self.server_rows, centers).min(axis=1))
         typical, far = np.quantile(distances, [0.5, 0.9])
-        return max(1.0, float(far / max(typical, 1)))
+        return float(typical), float(far)
 
 
 def federated_kmeans(
