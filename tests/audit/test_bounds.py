@@ -15,11 +15,6 @@ from epsilean.audit import lower_bound
 from epsilean.noise import discrete_gaussian, discrete_laplace
 
 
-@pytest.fixture
-def rng():
-    return np.random.default_rng(1)
-
-
 def test_the_bound_on_our_gaussian_is_within_a_twentieth_of_the_truth():
     found = lower_bound(lambda x, n: x + discrete_gaussian(sigma_squared=1, size=n), 0, 1)
     assert 0.475 <= found.rho_lower <= 0.5
@@ -185,7 +180,17 @@ def correlated(x, n, rng):
     return grid(base * [1, 1 - 2 * x, 0] + rng.normal(size=(n, 3)) / 2)
 
 
+def shuffled(x, n, rng):
+    labels = rng.choice(list("abcdefgh"), (n, 40))
+    labels[rng.random(n) < 0.05, 0] = "az"[x]
+    return rng.permuted(labels, axis=1)
+
+
 HIDDEN_LEAKS = {
+    "a label anywhere in a list": shuffled,
+    "a number in a sentence": lambda x, n, rng: [
+        f"About {v:.0f} people." for v in 50_000 + 2_000 * x + rng.normal(0, 1_000, n)
+    ],
     "float bits": lambda x, n, rng: x + rng.laplace(0, 10, n),
     "float32 bits": lambda x, n, rng: np.float32(x) + rng.laplace(0, 10, n).astype(np.float32),
     "float bits in a vector": lambda x, n, rng: x + rng.laplace(0, 30, (n, 3)),

@@ -8,7 +8,6 @@ import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from contextlib import suppress
 from decimal import Decimal
 from enum import Enum
 from numbers import Real
@@ -31,6 +30,7 @@ _EXACT_IN_FLOATS = 2**53
 _MODULUS = 15 << 16
 # Where an object happens to lie is no part of its value.
 _ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?")
 
 
 def take_apart(outputs: Batch) -> list[Piece]:
@@ -97,7 +97,7 @@ def _of_kind(
     elif issubclass(kind, complex | np.complexfloating):
         yield from _pieces([(value.real, value.imag) for value in values], rows, name, depth)
     elif issubclass(kind, str):
-        yield from _of_text(values, rows, name)
+        yield from _of_text(values, rows, name, depth)
     elif issubclass(kind, np.ndarray):
         if kind is np.ndarray and len({(value.shape, value.dtype) for value in values}) == 1:
             yield from _pieces(np.array(values), rows, name, depth)
@@ -131,7 +131,7 @@ def _of_numbers(kind: type, values: Sequence[Any], rows: Rows, name: str) -> Ite
     yield name, rows, numbers
     large = np.flatnonzero(np.abs(numbers) >= _EXACT_IN_FLOATS)
     if len(large) and issubclass(kind, int | np.integer):
-        remainders = [int(values[i]) % _MODULUS for i in large]
+        remainders = [int(values[i]) % _MODULUS for i in large.tolist()]
         yield f"low bits of {name}", rows[large], np.array(remainders, np.float64)
 
 
@@ -142,14 +142,11 @@ def _saturated(number: Any) -> float:
         return np.inf if number > 0 else -np.inf
 
 
-def _of_text(texts: Sequence[str], rows: Rows, name: str) -> Iterator[Piece]:
+def _of_text(texts: Sequence[str], rows: Rows, name: str, depth: int) -> Iterator[Piece]:
     yield _labels(texts, rows, name)
     yield f"len({name})", rows, np.array(list(map(len, texts)), np.float64)
-    numbers = dict.fromkeys(texts, np.nan)
-    for text in numbers:
-        with suppress(ValueError):
-            numbers[text] = float(text)
-    yield name, rows, np.array([numbers[text] for text in texts])
+    numbers = {text: list(map(float, _NUMBER.findall(text))) for text in set(texts)}
+    yield from _of_sequences([numbers[text] for text in texts], rows, f"numbers({name})", depth)
 
 
 def _of_sequences(values: Sequence[Any], rows: Rows, name: str, depth: int) -> Iterator[Piece]:

@@ -20,6 +20,7 @@ _BEST_FEATURES = 3
 _COLUMNS_WITH_BITS = 6
 _MOST_FOR_COVARIANCE = 400
 _MOST_FOR_INTERACTIONS = 48
+_MOST_POOLED_ENTRIES = 400_000
 _LEAST_FOR_TREES = 2_000
 _MOST_FOR_TREES = 150_000
 
@@ -37,19 +38,20 @@ def learn_scores(names: Sequence[str], first: FloatArray, second: FloatArray) ->
     with_bits = dict.fromkeys(ranked[:_COLUMNS_WITH_BITS] + columns[:_COLUMNS_WITH_BITS])
     derived = [feature for column in with_bits for feature in _low_bits(column)]
     if len(columns) > 1:
-        derived += _summaries()
+        derived += _summaries() + _anywhere(first, second)
     features = ranked[:_BEST_FEATURES] + _rank(derived, first, second)[:_BEST_FEATURES]
     scores = features + [_by_cell(feature, first, second) for feature in features]
-    whole, is_complete = _by_value("the whole output", lambda matrix: matrix, first, second)
-    scores.append(whole)
-    if len(columns) > 1:
-        models = list(_models(first, second))
-        scores += models
-        leading = ranked[:_MOST_FOR_INTERACTIONS]
-        if not is_complete:
-            scores.append(_by_pattern(leading[:12], first, second))
-        if not is_complete and first.shape[1] >= _LEAST_FOR_TREES:
-            scores.append(_trees(leading + features[_BEST_FEATURES:] + models[:1], first, second))
+    whole = _Values(lambda matrix: matrix, first, second)
+    scores.append(whole.log_odds("the whole output"))
+    if len(columns) == 1:
+        return scores
+    models = list(_models(first, second))
+    if whole.are_few:
+        return scores + [whole.tabulate(model) for model in models]
+    leading = ranked[:_MOST_FOR_INTERACTIONS]
+    scores += [*models, _by_pattern(leading[:12], first, second)]
+    if first.shape[1] >= _LEAST_FOR_TREES:
+        scores.append(_trees(leading + features[_BEST_FEATURES:] + models[:1], first, second))
     return scores
 
 
@@ -74,22 +76,33 @@ def _rank(features: list[Score], first: FloatArray, second: FloatArray) -> list[
     return sorted(features, key=evidence, reverse=True) if len(features) > 1 else features
 
 
-def _low_bits(column: Score) -> list[Score]:
-    def significand(matrix: FloatArray) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-        fraction, exponent = np.frexp(np.nan_to_num(column.of(matrix)))
-        return np.ldexp(np.abs(fraction), 53).astype(np.int64), exponent
+def _significand(values: FloatArray) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
+    fraction, exponent = np.frexp(np.nan_to_num(values))
+    return np.ldexp(np.abs(fraction), 53).astype(np.int64), exponent
 
-    def lowest_bit(matrix: FloatArray) -> FloatArray:
-        digits, exponent = significand(matrix)
-        return np.asarray(np.ldexp((digits & -digits).astype(np.float64), exponent - 53))
+
+def _lowest_bit(values: FloatArray) -> FloatArray:
+    digits, exponent = _significand(values)
+    return np.asarray(np.ldexp((digits & -digits).astype(np.float64), exponent - 53))
+
+
+def _finest_bit(matrix: FloatArray) -> FloatArray:
+    """Float noise leaks a little in every entry, and this gathers it."""
+    bits = _lowest_bit(matrix)
+    return np.asarray(np.where(bits > 0, bits, np.inf).min(axis=0))
+
+
+def _low_bits(column: Score) -> list[Score]:
+    def last_bits(matrix: FloatArray) -> FloatArray:
+        return (_significand(column.of(matrix))[0] & 15).astype(np.float64)
 
     def remainder(matrix: FloatArray, modulus: int) -> FloatArray:
         values = column.of(matrix)
         return np.asarray(values - modulus * np.floor(values / modulus))
 
     return [
-        Score(f"the lowest set bit of {column.name}", lowest_bit),
-        Score(f"the last 4 bits of {column.name}", lambda m: 1.0 * (significand(m)[0] & 15)),
+        Score(f"the lowest set bit of {column.name}", lambda m: _lowest_bit(column.of(m))),
+        Score(f"the last 4 bits of {column.name}", last_bits),
         Score(f"{column.name} mod 1", lambda matrix: remainder(matrix, 1)),
         Score(f"floor({column.name}) mod 120", lambda matrix: np.floor(remainder(matrix, 120))),
     ]
@@ -101,6 +114,25 @@ def _summaries() -> list[Score]:
         Score("the output's sum of squares", lambda matrix: np.nansum(matrix**2, axis=0)),
         Score("the output's largest entry", lambda matrix: np.fmax.reduce(matrix)),
         Score("the output's smallest entry", lambda matrix: np.fmin.reduce(matrix)),
+        Score("the lowest set bit in the output", _finest_bit),
+    ]
+
+
+def _anywhere(first: FloatArray, second: FloatArray) -> list[Score]:
+    """Score entries wherever they stand, as the rows of a shuffled table need."""
+    runs = max(_MOST_POOLED_ENTRIES // len(first), 1)
+    one, other = (sample[:, :runs].ravel() for sample in (first, second))
+    values, positions = np.unique(np.r_[one, other], return_inverse=True)
+    here, there = (np.bincount(half, minlength=len(values)) for half in np.split(positions, 2))
+    surprise = np.where(np.isnan(values), 0, (here - there) / np.sqrt(here + there))
+    ratio = _ratio_by_cell(cells.even_edges(one, other, 24), one, other)
+
+    def how_many(value: float) -> Score:
+        return Score(f"how many entries equal {value:.6g}", lambda m: 1.0 * (m == value).sum(0))
+
+    return [
+        *(how_many(values[position]) for position in {surprise.argmin(), surprise.argmax()}),
+        Score("the log odds from the entries in any order", lambda m: ratio(m).sum(axis=0)),
     ]
 
 
@@ -124,19 +156,40 @@ def _fingerprints(matrix: FloatArray) -> NDArray[np.uint64]:
     return mixed
 
 
-def _by_value(name: str, read: Reader, first: FloatArray, second: FloatArray) -> tuple[Score, bool]:
-    """Tabulate every value that was seen, and say whether each was seen often."""
-    seen = np.concatenate([_fingerprints(read(first)), _fingerprints(read(second))])
-    known, positions = np.unique(seen, return_inverse=True)
-    counts = (1.0 * np.bincount(half, minlength=len(known)) for half in np.split(positions, 2))
-    ratios = cells.log_ratios(*counts)
+class _Values:
+    """Every distinct value that a reader gave on the two samples."""
 
-    def look_up(matrix: FloatArray) -> FloatArray:
-        keys, inverse = np.unique(_fingerprints(read(matrix)), return_inverse=True)
-        found = np.minimum(np.searchsorted(known, keys), len(known) - 1)
-        return np.where(known[found] == keys, ratios[found], 0.0)[inverse]
+    def __init__(self, read: Reader, first: FloatArray, second: FloatArray) -> None:
+        seen = np.concatenate([_fingerprints(read(first)), _fingerprints(read(second))])
+        known, self._examples, self._seen = np.unique(seen, return_index=True, return_inverse=True)
+        self._samples = first, second
+        self.are_few = len(known) * 2_000 <= len(seen)
 
-    return Score(f"the log odds from {name}", look_up), len(known) * 2_000 <= len(seen)
+        def place(matrix: FloatArray) -> FloatArray:
+            keys = _fingerprints(read(matrix))
+            # Searching a long table is quicker in order.
+            order = slice(None) if self.are_few else np.argsort(keys)
+            found = np.empty(len(keys), np.intp)
+            found[order] = np.minimum(np.searchsorted(known, keys[order]), len(known) - 1)
+            return np.where(known[found] == keys, found, -1.0)
+
+        self._place = _remembering(place)
+
+    def _look_up(self, name: str, table: FloatArray) -> Score:
+        """A value that was never seen scores 0."""
+        padded = np.append(table, 0.0)
+        return Score(name, lambda matrix: padded[self._place(matrix).astype(np.intp)])
+
+    def log_odds(self, name: str) -> Score:
+        first, second = (
+            np.bincount(half, minlength=len(self._examples)).astype(np.float64)
+            for half in np.split(self._seen, 2)
+        )
+        return self._look_up(f"the log odds from {name}", cells.log_ratios(first, second))
+
+    def tabulate(self, score: Score) -> Score:
+        """Work a costly score out once for each value."""
+        return self._look_up(score.name, score.of(np.hstack(self._samples)[:, self._examples]))
 
 
 def _by_pattern(columns: list[Score], first: FloatArray, second: FloatArray) -> Score:
@@ -146,7 +199,7 @@ def _by_pattern(columns: list[Score], first: FloatArray, second: FloatArray) -> 
         pairs = zip(edges, columns, strict=True)
         return np.array([cells.cell_of(cut, column.of(matrix)) for cut, column in pairs], float)
 
-    return _by_value("the entries' quartiles", read, first, second)[0]
+    return _Values(read, first, second).log_odds("the entries' quartiles")
 
 
 def _placeholder(values: FloatArray) -> float:
