@@ -1,4 +1,4 @@
-"""The sources' faults. Each audit has a false-alarm rate of 1e-8."""
+"""The sources' faults. Each audit is seeded here, and has a false-alarm rate of 1e-8."""
 
 import pytest
 

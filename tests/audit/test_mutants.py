@@ -3,6 +3,7 @@
 The same checks must pass on the code as it is. Each sampled one has a false-alarm rate of 1e-8.
 """
 
+from contextlib import contextmanager
 from functools import partial
 from math import exp
 from random import Random
@@ -27,7 +28,7 @@ def replaying(title):
 
 
 CHECKS = {
-    "gaussian": partial(checks.gaussian_count, samples=40_000),
+    "gaussian": partial(checks.gaussian_count, samples=100_000),
     "laplace": partial(checks.laplace_count, samples=40_000),
     "conversion": partial(checks.converted_count, samples=40_000),
     "reading": partial(checks.clipped_reading, samples=5_000),
@@ -51,12 +52,13 @@ ADD_NOISE = "core.curator.Curator._add_noise"
 L2 = "core.queries.l2_sensitivity_squared"
 NOISE = "noise.astype(object)"
 
-# Each mutant's check, and then its edits.
+# Each mutant's check, words from the finding that must catch it, and then its edits.
 MUTANTS = {
-    "no clipping of sums": ("split", NO_CLIPPING),
-    "no clipping of sums, seen in the output": ("reading", NO_CLIPPING),
+    "no clipping of sums": ("split", "cluster_sums) moved", NO_CLIPPING),
+    "no clipping of sums, seen in the output": ("reading", "ρ", NO_CLIPPING),
     "no clipping of the second moment": (
         "feddp row",
+        "second_moment) moved",
         Edit(
             "core.totals.clip",
             "np.maximum(clipping.radii[labels], norms)",
@@ -65,51 +67,78 @@ MUTANTS = {
     ),
     "no clipping of clients": (
         "feddp client",
+        "second_moment) moved",
         Edit("core.clients._clip_clients", "min(unclipped, limit // max(norm, 1))", "unclipped"),
     ),
     "clients clipped in L2 where L1 is due": (
         "feddp client",
+        "cluster_counts) moved",
         Edit("core.clients._clip_clients", "statistic.norm", "'l2'"),
     ),
-    "noise for C where C² is due": ("feddp row", Edit(L2, "bound**4", "bound**2")),
-    "replaced sums miss a factor 2": ("lloyd replace", Edit(L2, "4 if replace", "2 if replace")),
+    "noise for C where C² is due": (
+        "feddp row",
+        "second_moment) moved",
+        Edit(L2, "bound**4", "bound**2"),
+    ),
+    "replaced sums miss a factor 2": (
+        "lloyd replace",
+        "cluster_sums) moved by 1.41",
+        Edit(L2, "4 if replace", "2 if replace"),
+    ),
     "replaced counts miss a factor 2": (
         "lloyd replace",
+        "cluster_counts) moved by 1.41",
         Edit(L2, "(2 if replace else 1) * statistic.bound\n", "statistic.bound\n"),
     ),
     "Laplace noise misses a factor 2": (
         "marginals pure",
+        "moved by 2 times",
         Edit("core.queries.l1_sensitivity", "(2 if", "(1 if"),
     ),
-    "selection misses a factor 2": ("net", Edit("core.queries.Selection.rate", "2 * ", "")),
+    "selection misses a factor 2": (
+        "net",
+        "lost 2000, but was charged 1000",
+        Edit("core.queries.Selection.rate", "2 * ", ""),
+    ),
     "the Gaussian is charged half": (
         "lloyd add",
+        "but was charged",
         Edit("core.queries.cost", "(2 * sigma_squared)", "(4 * sigma_squared)"),
     ),
-    "selection is charged ε²/16": ("net rho", Edit("core.queries.cost", "** 2 / 8", "** 2 / 16")),
+    "selection is charged ε²/16": (
+        "net rho",
+        "lost 1000, but was charged 500",
+        Edit("core.queries.cost", "** 2 / 8", "** 2 / 16"),
+    ),
     "a group costs k, not k²": (
         "lloyd group",
+        "but was charged",
         Edit("core.queries.cost", "group**2", "group"),
         Edit("core.queries.gaussian_query", "group**2", "group"),
     ),
     "a row is in only one marginal": (
         "marginals add",
+        "marginal_counts) moved",
         Edit("core.statistics.MarginalCounts.bound", "len(self.marginals)", "1"),
     ),
     "the budget is never spent": (
         "greedy gaussian",
+        "ρ",
         Edit("core.curator.Curator._charge", "self._remaining = left", "pass"),
     ),
     "the curator opens with twice the budget": (
         "lloyd add",
+        "more than the stated budget",
         Edit("core.guarantee.Guarantee.budget", "rho=self.rho", "rho=2 * self.rho"),
     ),
     "an exact count in the receipt": (
         "lloyd add",
+        "published something else",
         Edit("core.receipt.make_receipt", '"method": method', '"n": curator._engine.size()'),
     ),
     "exact sizes in the output": (
         "lloyd add",
+        "published something else",
         Edit(
             "algorithms.lloyd.noisy_lloyd",
             "Clustering(centers, counts)",
@@ -118,6 +147,7 @@ MUTANTS = {
     ),
     "an exact count steers the analyst": (
         "lloyd add",
+        "fewer queries",
         Edit(
             "algorithms.lloyd.noisy_lloyd",
             "range(rounds - by_position)",
@@ -126,11 +156,13 @@ MUTANTS = {
     ),
     "the number of rows is taken as public": (
         "marginals add",
+        "published something else",
         Edit("core.curator.Curator.public_size", "raise ValueError", "str"),
         Edit("algorithms.marginals.measure", 'gate.relation.neighbors == "replace"', "True"),
     ),
     "the fitted estimator keeps labels": (
         "split",
+        "published something else",
         Edit(
             "estimators.kmeans.KMeans.fit",
             "return self",
@@ -139,10 +171,12 @@ MUTANTS = {
     ),
     "the radius is read from the data": (
         "lloyd add",
+        "cluster_sums) moved",
         Edit("estimators.kmeans.KMeans.fit", "=self.radius", "=float(abs(X).max(initial=1))"),
     ),
     "rows are assigned by position under add/remove": (
         "lloyd add",
+        "cluster_sums) moved",
         Edit("core.queries._require_covered", "if not sound or", "if"),
         Edit(
             "algorithms.lloyd.noisy_lloyd",
@@ -150,17 +184,19 @@ MUTANTS = {
             "ByPosition(n_clusters, key=1)\n        counts",
         ),
     ),
-    "halved Gaussian noise": ("gaussian", HALVED_GAUSSIAN_NOISE),
-    "halved Laplace noise": ("laplace", HALVED_LAPLACE_NOISE),
+    "halved Gaussian noise": ("gaussian", "ρ", HALVED_GAUSSIAN_NOISE),
+    "halved Laplace noise": ("laplace", "ε", HALVED_LAPLACE_NOISE),
     "a fifth too little variance": (
         "gaussian",
+        "ρ",
         Edit(ADD_NOISE, "query.noise.sigma_squared", "query.noise.sigma_squared * 4 / 5"),
     ),
-    "one-sided noise": ("laplace", Edit(ADD_NOISE, NOISE, f"abs({NOISE})")),
-    "truncated noise": ("laplace", Edit(ADD_NOISE, NOISE, "noise.clip(-3, 3).astype(object)")),
-    "even noise": ("gaussian", Edit(ADD_NOISE, NOISE, f"2 * {NOISE}")),
+    "one-sided noise": ("laplace", "ε", Edit(ADD_NOISE, NOISE, f"abs({NOISE})")),
+    "truncated noise": ("laplace", "ε", Edit(ADD_NOISE, NOISE, "noise.clip(-3, 3).astype(object)")),
+    "even noise": ("gaussian", "ρ", Edit(ADD_NOISE, NOISE, f"2 * {NOISE}")),
     "float noise": (
         "laplace",
+        "bit",
         Edit(
             ADD_NOISE,
             "samplers.discrete_laplace(self._source, query.noise.scale, total.size)",
@@ -168,21 +204,29 @@ MUTANTS = {
             ".laplace(0, float(query.noise.scale), total.size)",
         ),
     ),
-    "one noise shared by all entries": ("greedy gaussian", Edit(ADD_NOISE, NOISE, "int(noise[0])")),
+    "one noise shared by all entries": (
+        "greedy gaussian",
+        "ρ",
+        Edit(ADD_NOISE, NOISE, "int(noise[0])"),
+    ),
     "no noise on an empty cluster": (
         "greedy laplace",
+        "ε",
         Edit(ADD_NOISE, NOISE, f"{NOISE} * (total.ravel() != 0)"),
     ),
     "every release reuses one noise": (
         "greedy laplace",
+        "ε",
         Edit("release.plan.Plan.open", "ByteSource.system()", "ByteSource.seeded(0)"),
     ),
     "a pure budget is charged ε²/8 for Laplace noise": (
         "laplace",
+        "ρ",
         Edit("core.guarantee.read_guarantee", "8 if selection_only else 2", "8"),
     ),
     "ρ-zCDP is taken to give √(2ρ)-DP": (
         "conversion",
+        "ε at δ",
         Edit(
             "core.guarantee.read_guarantee",
             "rho_for(stated_epsilon, stated_delta)",
@@ -191,9 +235,18 @@ MUTANTS = {
     ),
     "the Net mechanism ignores the data": (
         "net accuracy",
+        "percentile",
         Edit("core.curator.Curator.select", "histogram, selection", "histogram[::-1], selection"),
     ),
 }
+
+
+@contextmanager
+def crashes_counted():
+    """An exception is an output to the auditor, so a mutant that only crashed could be caught."""
+    crashes = []
+    with patch("epsilean.audit.runs.Raised", lambda *error: crashes.append(error)):
+        yield crashes
 
 
 def violations(check):
@@ -208,10 +261,12 @@ def test_our_code_passes_every_check_that_catches_a_mutant(check):
 
 
 @pytest.mark.parametrize("name", MUTANTS)
-def test_a_mutant_is_caught(name):
-    check, *edits = MUTANTS[name]
-    with mutated(*edits):
-        assert violations(check)
+def test_a_mutant_is_caught_for_its_own_fault(name):
+    check, reason, *edits = MUTANTS[name]
+    with mutated(*edits), crashes_counted() as crashes:
+        found = [f"{finding.quantity}: {finding.detail}" for finding in violations(check)]
+    assert any(reason in text for text in found), found
+    assert not crashes
 
 
 @pytest.mark.theorem("exponentialMechanism_isZCDP")

@@ -1,4 +1,4 @@
-"""`assert_private` and its strategy. Each search has a false-alarm rate of 1e-6."""
+"""`assert_private` and its strategy. Each search is seeded, and its false-alarm rate is 1e-6."""
 
 import numpy as np
 import pytest

@@ -6,11 +6,7 @@ import pkgutil
 import textwrap
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cache
-from types import CodeType, FunctionType
-from unittest.mock import patch
-
-from numba import njit
+from types import CodeType
 
 
 @dataclass(frozen=True)
@@ -33,10 +29,6 @@ def mutated(*edits):
 @contextmanager
 def _applied(edit):
     target = pkgutil.resolve_name(f"epsilean.{edit.function}")
-    if hasattr(target, "py_func"):
-        with patch(f"epsilean.{edit.function}", _edited_kernel(target.py_func, edit)):
-            yield
-        return
     # Swapping the code reaches every module that has imported the function by name.
     function = target.fget if isinstance(target, property) else target
     original, function.__code__ = function.__code__, _edited_code(function, edit)
@@ -55,12 +47,6 @@ def _edited_code(function, edit):
     return next(code for code in codes if code.co_name == function.__name__)
 
 
-@cache
-def _edited_kernel(function, edit):
-    edited = FunctionType(_edited_code(function, edit), function.__globals__)
-    return njit(error_model="numpy")(edited)
-
-
 # These three are used by more than one test file.
 HALVED_GAUSSIAN_NOISE = Edit(
     "core.curator.Curator._add_noise", "query.noise.sigma_squared", "query.noise.sigma_squared / 4"
@@ -68,4 +54,10 @@ HALVED_GAUSSIAN_NOISE = Edit(
 HALVED_LAPLACE_NOISE = Edit(
     "core.curator.Curator._add_noise", "query.noise.scale", "query.noise.scale / 2"
 )
-NO_CLIPPING = Edit("core.kernels.residuals._accumulate", "max(radius, norm)", "radius")
+# Inside the kernel, an unclipped row would overflow its 32 bits, which is another fault.
+NO_CLIPPING = Edit(
+    "core.kernels.residuals.residual_totals",
+    "sums += partial[:, :width]",
+    "own = labels[rows]; offsets = points[rows] - origins[own, :width].astype(np.int64); "
+    "np.add.at(sums, own, offsets * bound // radii[own, None])",
+)
