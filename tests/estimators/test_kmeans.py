@@ -93,6 +93,17 @@ def test_bounds_by_name_choose_columns_in_any_order():
         model.predict(FRAME[["a"]])
 
 
+def test_an_array_and_a_frame_are_matched_by_position():
+    nameless = seeded().fit(ROWS)
+    for frame in (FRAME, pl.from_pandas(FRAME)):
+        assert np.array_equal(nameless.predict(frame), nameless.predict(ROWS))
+    with pytest.raises(InputError, match="X has 1 features"):
+        nameless.predict(FRAME[["a"]])
+    for bounds in ({"b": (-1, 1), "a": (-1, 1)}, {"b": (-1, 1)}):
+        named = seeded(bounds=bounds).fit(FRAME)
+        assert np.array_equal(named.transform(ROWS), named.transform(FRAME))
+
+
 def test_categories_are_one_hot_encoded():
     schema = {"a": {"min": -1, "max": 1}, "kind": {"values": ["p", "q"]}}
     frame = FRAME.assign(kind=["p", "q"] * 600)
@@ -127,6 +138,12 @@ def test_a_saved_release_is_hashed_and_never_overwritten(tmp_path):
 def test_heavy_repairs_are_warned_of(table):
     with pytest.warns(UserWarning, match="outside 0 to 1"):
         seeded(bounds=(0, 1)).fit(table)
+
+
+def test_missing_cells_that_get_a_default_fill_are_warned_of():
+    schema = {"a": {"min": -1, "max": 1, "missing": ["N"]}}
+    with pytest.warns(UserWarning, match="counted as the midpoint"):
+        seeded(bounds=None, schema=schema).fit({"a": ["N", "0.5"] * 50})
 
 
 @pytest.mark.parametrize(

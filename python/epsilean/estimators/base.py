@@ -15,6 +15,7 @@ from epsilean.core.gate import FloatArray
 from epsilean.errors import InputError
 from epsilean.release.clusters import ClusterRelease
 from epsilean.release.partitions import is_partitioned, partitions_of
+from epsilean.tables.schema import positional_names
 
 
 class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -85,6 +86,7 @@ class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: 
         if is_partitioned(X):
             parts = (self._squared_distances(part.compute()) for part in partitions_of(X))
             return chain.from_iterable(parts)
+        X = self._like_fitted(X)
         space, shape = self._release.space, list(getattr(X, "shape", ()))
         expected = len(space.schema.names)
         if _string_columns(X) is None and len(shape) == 2 and shape[1] != expected:
@@ -93,6 +95,17 @@ class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: 
                 "features as input."
             )
         return space.squared_distances(X, self.cluster_centers_)
+
+    def _like_fitted(self, X: Any) -> Any:
+        """Match columns by position when only one of `X` and the fitted table has names."""
+        fitted, wanted = getattr(self, "feature_names_in_", None), self._release.space.schema.names
+        if fitted is not None:
+            alike = isinstance(X, np.ndarray) and X.shape[1:] == fitted.shape
+            return dict(zip(fitted, X.T, strict=True)) if alike else X
+        names = _string_columns(X)
+        if names is not None and wanted == positional_names(len(wanted)):
+            return X if set(wanted) <= set(names) else np.asarray(X)
+        return X
 
 
 def _string_columns(table: Any) -> tuple[str, ...] | None:
