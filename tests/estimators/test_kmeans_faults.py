@@ -11,6 +11,7 @@ from sklearn.model_selection import GridSearchCV
 
 from epsilean import BudgetExceeded, KMeans, Ledger
 from epsilean.core import samplers
+from epsilean.core.lattice import Lattice
 from epsilean.engines.chunks import ChunkEngine
 from epsilean.release import loading
 
@@ -106,6 +107,21 @@ def test_one_bad_value_is_repaired_by_the_rule_and_in_silence(method, bad):
         options = {"method": method, "neighbors": neighbors}
         repaired = rows + ([[1, 0.5]] if clamped else instead)
         assert np.array_equal(centers(table, **options), centers(repaired, **options))
+
+
+@pytest.mark.filterwarnings("ignore:Much of the data")
+def test_damaged_rows_have_no_say_in_how_the_others_are_read(monkeypatch):
+    read, encode = [], Lattice.encode
+
+    def recording(lattice, rows, *rest):
+        read.append(rows.dtype)
+        return encode(lattice, rows, *rest)
+
+    monkeypatch.setattr(Lattice, "encode", recording)
+    rows = ROWS.astype(np.float32)
+    damaged = np.concatenate([rows, np.full_like(rows, np.nan)])
+    assert np.array_equal(centers(rows), centers(damaged))
+    assert read == [np.float32, np.float32]
 
 
 @methods

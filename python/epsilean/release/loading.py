@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -42,10 +43,13 @@ class Loaded:
 def encode_table(table: Table, space: FeatureSpace, *, strict: bool = False) -> Iterator[Points]:
     """Yield the table's lattice points in blocks."""
     lattice, array = space.lattice, table.array
-    if array is None or strict or _seems_damaged(table):
+    if array is None or strict:
         yield from map(lattice.encode, table.features(strict=strict))
         return
-    # The kernel repairs a float array by the same rules, but does not count the repairs.
+    # The kernel repairs a float array by the same rules, but does not count the repairs. That takes
+    # a pass of its own, so that no row has a say in which code reads the others.
+    if _seems_damaged(table):
+        deque(table.features(), maxlen=0)
     fill = space.schema.fill_values if table.neighbors == "replace" else None
     points = np.empty(array.shape, np.int16)
     yield from map_in_threads(
@@ -65,9 +69,7 @@ def _seems_damaged(table: Table) -> bool:
 
 def warn_of_repairs(repairs: Repairs | None) -> None:
     """Warn the caller of `fit` if enough was repaired to distort the clusters. One row is not."""
-    if repairs is None or not repairs.heavy:
-        return
-    if max(repairs.dropped + repairs.filled, *(found.clamped for found in repairs.columns)) > 1:
+    if repairs is not None and repairs.heavy and repairs.changed > 1:
         warnings.warn(
             "Much of the data was repaired, which will distort the clusters. Check the bounds or "
             "the schema. Not for publishing:\n" + "\n".join(repairs.messages()),
