@@ -23,13 +23,14 @@ def say_repairs(repairs: "Repairs", source: str = "the data") -> None:
 
 def say_clusters(release: "ClusterRelease") -> None:
     """Show the sizes and the first features of the centres."""
-    from epsilean.release.cluster_plot import brief
+    from epsilean.release.cluster_plot import center_texts
 
     names, bar = release.space.schema.feature_names, release.error_bar
     margin = "" if bar is None else f" ± {bar:,}"
+    texts = center_texts(release.space, release.centers, range(min(len(names), _MAX_FEATURES)))
     rows = [
-        (cluster, f"{size:,}{margin}", *map(brief, center[:_MAX_FEATURES]))
-        for cluster, (size, center) in enumerate(zip(release.sizes, release.centers, strict=True))
+        (cluster, f"{size:,}{margin}", *center)
+        for cluster, (size, center) in enumerate(zip(release.sizes, texts, strict=True))
     ]
     say_table(("cluster", "size", *names[:_MAX_FEATURES]), rows[:_MAX_CLUSTERS])
     if len(names) > _MAX_FEATURES or len(rows) > _MAX_CLUSTERS:

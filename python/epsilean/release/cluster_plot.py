@@ -1,28 +1,44 @@
 """The picture of a clustering. It is given released values only, so it can show no row."""
 
 import warnings
+from collections.abc import Iterable
 from io import BytesIO
+from math import floor, log10
 
 import numpy as np
+from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from epsilean.core.gate import FloatArray
 from epsilean.core.statistics import IntArray
-from epsilean.release.features import FeatureSpace
+from epsilean.release.features import MIN_STEPS, FeatureSpace
 
 _MAX_FEATURES = 24
 _MAX_LABELED_CLUSTERS = 30
-_MAX_NAME_LENGTH = 28
+_MAX_NAME_LENGTH = 36
+_MAX_PLAIN_LENGTH = 9
 
 
 def plot_clusters(
-    space: FeatureSpace, centers: FloatArray, sizes: IntArray, error_bar: int | None
+    space: FeatureSpace, centers: FloatArray, sizes: IntArray, error_bar: int | None, private: bool
 ) -> bytes:
     """Return a PNG with a row for each cluster: its centre, then its size."""
+    image = BytesIO()
+    with style.context("default"), warnings.catch_warnings():
+        # A name in a script that the font lacks is drawn as boxes. The CSV has it in full.
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure = draw_clusters(space, centers, sizes, error_bar, private)
+        figure.savefig(image, format="png", dpi=120, metadata={"Software": None})
+    return image.getvalue()
+
+
+def draw_clusters(
+    space: FeatureSpace, centers: FloatArray, sizes: IntArray, error_bar: int | None, private: bool
+) -> Figure:
     features = min(centers.shape[1], _MAX_FEATURES)
-    width, height = 2.5 + 0.55 * features, 2.6 + 0.3 * min(len(centers), _MAX_LABELED_CLUSTERS)
+    width, height = 2.5 + 0.6 * features, 3 + 0.3 * min(len(centers), _MAX_LABELED_CLUSTERS)
     figure = Figure(figsize=(width + 3.5, height), layout="constrained")
     left, right = figure.subplots(1, 2, sharey=True, width_ratios=(width, 3.5))
     _draw_centers(left, space, centers)
@@ -31,12 +47,10 @@ def plot_clusters(
     right.set_xlim(left=0)
     right.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     right.spines[["top", "right"]].set_visible(False)
-    image = BytesIO()
-    with warnings.catch_warnings():
-        # A name in a script that the font lacks is drawn as boxes. The CSV has it in full.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure.savefig(image, format="png", dpi=120, metadata={"Software": None})
-    return image.getvalue()
+    figure.supxlabel("Red is above the average of the centres, and blue is below it.", fontsize=9)
+    if not private:
+        figure.suptitle("Seeded: NOT private", color="#b00020")
+    return figure
 
 
 def _draw_centers(axes: Axes, space: FeatureSpace, centers: FloatArray) -> None:
@@ -44,7 +58,7 @@ def _draw_centers(axes: Axes, space: FeatureSpace, centers: FloatArray) -> None:
     offsets = (centers - centers.mean(axis=0)) * space.lattice.steps
     shown = np.sort(np.argsort(-offsets.std(axis=0), kind="stable")[:_MAX_FEATURES])
     # Wider than the offsets, so that black text can be read on every colour.
-    extent = 1.5 * max(np.abs(offsets).max(), 1)
+    extent = 1.8 * max(np.abs(offsets).max(), 1)
     axes.imshow(offsets[:, shown], cmap="RdBu_r", vmin=-extent, vmax=extent, aspect="auto")
     names = [_label(space.schema.feature_names[feature]) for feature in shown]
     axes.set_xticks(range(len(shown)), names, rotation=40, ha="right", parse_math=False)
@@ -53,14 +67,33 @@ def _draw_centers(axes: Axes, space: FeatureSpace, centers: FloatArray) -> None:
     axes.set_title("Centres" + (partial if len(shown) < centers.shape[1] else ""))
     if len(centers) <= _MAX_LABELED_CLUSTERS:
         axes.set_yticks(range(len(centers)))
-        for (row, column), value in np.ndenumerate(centers[:, shown]):
-            axes.text(column, row, brief(float(value)), ha="center", va="center", fontsize=8)
+        for row, texts in enumerate(center_texts(space, centers, shown)):
+            for column, text in enumerate(texts):
+                axes.text(column, row, text, ha="center", va="center", fontsize=8)
 
 
-def brief(value: float) -> str:
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value:.3g}"
+def center_texts(
+    space: FeatureSpace, centers: FloatArray, features: Iterable[int]
+) -> list[tuple[str, ...]]:
+    """Write some features of each centre, with the digits that it takes to tell centres apart."""
+    columns = [_column_texts(centers[:, j], space.lattice.steps[j]) for j in features]
+    return list(zip(*columns, strict=True))
+
+
+def _column_texts(values: FloatArray, steps_per_unit: float) -> list[str]:
+    largest = float(np.abs(values).max())
+    # The last digit is about a hundredth of the range, and no finer than the lattice resolves.
+    extent = max(np.ptp(values), min(MIN_STEPS / steps_per_unit, largest)) or 1
+    last = floor(log10(2 * extent)) - 2
+    plain = [f"{value:z,.{max(-last, 0)}f}" for value in values]
+    if max(map(len, plain)) <= _MAX_PLAIN_LENGTH:
+        return plain
+    digits = int(np.clip(floor(log10(largest or extent)) - last + 1, 1, 16))
+    return [f"{value:.{digits}g}" for value in values]
 
 
 def _label(name: str) -> str:
+    """Shorten a name in the middle, since a category comes at the end."""
     name = "".join(character if character.isprintable() else " " for character in name)
-    return name if len(name) <= _MAX_NAME_LENGTH else name[: _MAX_NAME_LENGTH - 1] + "…"
+    half = _MAX_NAME_LENGTH // 2
+    return name if len(name) <= _MAX_NAME_LENGTH else f"{name[: half - 1]}…{name[-half:]}"
