@@ -1,0 +1,98 @@
+"""Real Flower processes on loopback. A round takes some seconds, so there is one federation."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from epsilean import InputError
+from epsilean.flower.local import HOST, Processes
+
+from support.commands import run
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs process groups")
+
+# A program that starts another, says so in a file, and never ends.
+STUBBORN = """
+import pathlib, subprocess, sys, time
+subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+pathlib.Path("started").touch()
+time.sleep(600)
+"""
+
+
+def working_in(folder):
+    """Return the other live processes that were started from the folder."""
+    found = psutil.process_iter(["cwd"])
+    return [p for p in found if p.info["cwd"] == str(folder.resolve()) and p.pid != os.getpid()]
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return condition()
+
+
+def test_three_supernodes_match_the_local_engine_bit_for_bit(sites, tmp_path):
+    # This budget is small enough for few rounds, and still has one of every kind.
+    flags = ["--schema", "schema.toml", "--public-data", "public.csv", "-k", "2", "--rho", "0.001"]
+    command = ["federated", *sites, *flags, "--insecure-seed", str(2**64 - 1), "--out"]
+    assert run(*command, "local").exit_code == 0
+
+    nodes, hosts = set(), set()
+    program = [sys.executable, "-m", "epsilean", *command, "flower", "--engine", "flower"]
+    with subprocess.Popen(program) as federation:
+        try:
+            while federation.poll() is None and len(nodes) < 3:
+                for process in working_in(tmp_path):
+                    with suppress(psutil.Error):
+                        listening = [c for c in process.net_connections() if c.status == "LISTEN"]
+                        hosts |= {connection.laddr.ip for connection in listening}
+                        if listening and "flower-supernode" in " ".join(process.cmdline()):
+                            nodes.add(process.pid)
+                time.sleep(2)
+            federation.wait(timeout=1800)
+        finally:
+            federation.kill()
+    assert federation.returncode == 0
+    assert (len(nodes), hosts) == (3, {HOST})
+    assert eventually(lambda: not working_in(tmp_path))
+
+    local, flower = (json.loads(Path(f, "receipt.json").read_text()) for f in ("local", "flower"))
+    assert "second_moment" in [query["kind"] for query in flower["queries"]]
+    assert flower["parameters"]["engine"] == "flower"
+    assert {**flower, "parameters": None} == {**local, "parameters": None}
+    for name in local["outputs"]:
+        assert Path("flower", name).read_bytes() == Path("local", name).read_bytes()
+
+
+def test_a_program_that_stops_ends_the_run_and_all_the_others(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with Processes(tmp_path) as processes:
+        processes.start("The server", sys.executable, "-c", STUBBORN)
+        processes.wait_until(Path("started").exists, 60)
+        assert len(working_in(tmp_path)) == 3
+        processes.start("The site", sys.executable, "-c", "print('disk full')")
+        with pytest.raises(InputError, match=r"The site stopped.*\ndisk full"):
+            processes.wait_until(lambda: False, 60)
+    assert eventually(lambda: not working_in(tmp_path))
+
+
+def test_nothing_outlives_a_command_that_is_killed(tmp_path):
+    code = (
+        "import pathlib, sys; from epsilean.flower.local import Processes; "
+        "held = Processes(pathlib.Path()); held.start('A', sys.executable, '-c', sys.argv[1]); "
+        "held.wait_until(lambda: False, 600)"
+    )
+    with subprocess.Popen([sys.executable, "-c", code, STUBBORN], cwd=tmp_path) as command:
+        started = eventually((tmp_path / "started").exists)
+        command.kill()
+    assert started
+    assert eventually(lambda: not working_in(tmp_path))
