@@ -56,6 +56,7 @@ def coprime_costs(queries):
         (put("guarantee", "rho", to="9" * 400), "must be at most 1e+30"),
         (put("guarantee", "delta", to=None), "delta must be a string"),
         (put("guarantee", "delta", to="1"), "delta below 1"),
+        (put("guarantee", "delta", to="-" + "9" * 400), "delta below 1"),
         (put("guarantee", "unit", to="person"), "unit must be"),
         (put("guarantee", "rows_per_person", to=True), "must be a whole number"),
         (put("guarantee", "rows_per_person", to=0), "must be a whole number"),
@@ -141,8 +142,7 @@ def use(path):
         receipt = read_receipt(path)
         numbers = certificate.render(receipt).split("Receipt where")[1].split("theorem")[0]
         assert re.fullmatch(r"[A-Za-z0-9\s.,:=()\[\]⟨⟩-]*", numbers)
-        if min(receipt.guarantee.rho, receipt.guarantee.epsilon or 0) >= 0:
-            describe_guarantee(receipt.guarantee)
+        describe_guarantee(receipt.guarantee)
 
 
 @settings(max_examples=10 * settings().max_examples)

@@ -178,7 +178,7 @@ def _guarantee(value: Any) -> Guarantee:
     epsilon = delta = None
     if fields["epsilon"] is not None or fields["delta"] is not None:
         epsilon, delta = (_rational(fields[name], name) for name in ("epsilon", "delta"))
-    if max(rho, epsilon or 0) > MAX_GUARANTEE or (delta or 0) >= 1:
+    if max(abs(rho), abs(epsilon or 0)) > MAX_GUARANTEE or abs(delta or 0) >= 1:
         _malformed(f"rho and epsilon must be at most {MAX_GUARANTEE:.0e}, and delta below 1")
     if type(fields["rows_per_person"]) is not int:
         _malformed("rows_per_person must be a whole number")
