@@ -28,13 +28,20 @@ BEST_PEER = {
     "adult, numeric columns": (1.49, 1.20, 1.20, 1.16),
     "digits": (2.17, 1.75, 1.67, 1.30),
 }
+# Likewise recorded: a floating-point prototype of the split method, tuned on these tables.
+PROTOTYPE = {
+    "letter": (1.33, 1.08, 1.04, 1.02),
+    "pendigits": (1.18, 1.01, 0.99, 0.99),
+    "adult, numeric columns": (1.13, 1.06, 1.06, 1.05),
+    "digits": (2.05, 1.48, 1.20, 1.02),
+}
 
 
 def scaled(rows, low, high):
     return 2 * (rows - low) / (high - low) - 1
 
 
-def from_folder(folder, name, columns):
+def from_folder(folder, name, columns=None):
     schema = load_schema(folder / f"{name}.toml")
     schema = schema.select(schema.names[:columns])
     rows = features_of(folder / f"{name}.csv", schema, "add-remove")
@@ -45,6 +52,12 @@ def blobs(rng, rows, width, k, spread, shares=None):
     centers = rng.uniform(-0.7, 0.7, (k, width))
     noise = spread * rng.normal(size=(rows, width))
     return np.clip(centers[rng.choice(k, rows, p=shares)] + noise, -1, 1)
+
+
+def skewed(rng, rows, width):
+    """Correlated log-normal columns, with a public cap."""
+    logs = rng.normal(size=(rows, width)) + rng.normal(size=(rows, 1)) / 2
+    return scaled(np.minimum(np.exp(logs), 60), 0, 60)
 
 
 def tables(folder):
@@ -59,6 +72,9 @@ def tables(folder):
         "blobs in the plane": (blobs(rng, 5000, 2, 15, 0.045), 15),
         "blobs of unequal size": (blobs(rng, 10_000, 8, 6, 0.1, halving / halving.sum()), 6),
         "wide blobs": (blobs(rng, 5000, 400, 5, 0.25), 5),
+        "many blobs in the plane": (blobs(rng, 30_000, 2, 64, 0.012), 64),
+        "heavy tails": (skewed(rng, 20_000, 6), 8),
+        "adult, with categories": (from_folder(folder, "adult"), 8),
         "wine": (scaled(wine, wine.min(axis=0), wine.max(axis=0)), 3),
     }
 
@@ -75,7 +91,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     header = ["Table", "Rows × columns", "k", *(f"ε = {e}" for e in EPSILONS)]
-    print(f"| {' | '.join(header)} | ε = 1, bounds 10 times too wide |\n{'|---' * 8}|")
+    header += ["ε = 1, bounds 10 times too wide", "The exact mean alone"]
+    print(f"| {' | '.join(header)} |\n{'|---' * len(header)}|")
     ratios, widened = {}, {}
     for name, (rows, k) in tables(parser.parse_args().data).items():
         best = PlainKMeans(k, n_init=10, random_state=0).fit(rows).inertia_
@@ -90,19 +107,22 @@ def main():
         widened[name] = median_cost(rows, k, 11, bounds=(-5, 15), epsilon=1) / best
         cells = " | ".join(f"{a:.2f} ({b:.2f})" for a, b in zip(ours, lloyd, strict=True))
         shape = f"{len(rows):,} × {rows.shape[1]}"
-        print(f"| {name} | {shape} | {k} | {cells} | {widened[name]:.2f} |", flush=True)
+        cells += f" | {widened[name]:.2f} | {rows.var(axis=0).sum() * len(rows) / best:.2f}"
+        print(f"| {name} | {shape} | {k} | {cells} |", flush=True)
 
     margin = min(np.subtract(peer, ratios[name]).min() for name, peer in BEST_PEER.items())
+    behind = max(np.subtract(ratios[name], row)[1:].max() for name, row in PROTOTYPE.items())
     mean = np.exp(np.mean([np.log(ratios[name][2]) for name in BEST_PEER]))
-    worst = max(ratios[name][3] for name in BEST_PEER)
-    loose = max(widened[n] / ratios[n][2] for n in [*BEST_PEER, "blobs in the plane"])
+    worst = max(row[3] for row in ratios.values())
+    loose = max(widened[name] / ratios[name][2] for name in ratios if name != "wine")
     verdicts = [
         ("Least lead over the best peer's recorded figure", margin, "above 0", margin > 0),
+        ("Most behind the prototype at ε ≥ 0.5", behind, "at most 0.02", behind <= 0.02),
         ("Geometric mean at ε = 1", mean, "at most 1.06", mean <= 1.06),
-        ("Worst at ε = 4", worst, "at most 1.03", worst <= 1.03),
-        ("Worst factor from wide bounds, in the plane too", loose, "at most 1.10", loose <= 1.1),
+        ("Worst at ε = 4, on every table", worst, "at most 1.03", worst <= 1.03),
+        ("Worst factor from wide bounds, on all but wine", loose, "at most 1.10", loose <= 1.1),
     ]
-    print("\n| Over the first four tables | Figure | Target |\n|---|---|---|")
+    print("\n| On the first four tables, unless stated | Figure | Target |\n|---|---|---|")
     for label, figure, target, met in verdicts:
         print(f"| {label} | {figure:.3f} | {target}: {'met' if met else 'MISSED'} |")
     return all(met for *_, met in verdicts)

@@ -11,6 +11,7 @@ from sklearn.datasets import load_digits, load_wine
 
 from epsilean import KMeans
 from epsilean.algorithms.clustering import Region
+from epsilean.algorithms.leaves import Leaves
 from epsilean.algorithms.measuring import Reading
 from epsilean.algorithms.merge import weighted_kmeans
 from epsilean.algorithms.split import split
@@ -88,6 +89,15 @@ def test_any_answers_give_k_centres_in_the_region_and_spend_the_budget(
     assert (np.abs(found.centers) <= limits).all()
     assert min(spent) > 0
     assert 0.9999 * rho < sum(spent) <= rho
+
+
+def test_a_count_is_steadied_only_as_far_as_noise_explains():
+    leaves = Leaves(np.zeros((3, 1)), np.array([10.0, 0, 10_000]), np.ones(3))
+    reading = Reading(np.zeros((3, 1)), np.array([-5.0, 500, 7000]), np.zeros(3), 1, 10, 1)
+    unlucky, surprising, clear = leaves.steadied(reading).counts
+    assert 0 < unlucky < 10
+    assert surprising == 480
+    assert clear == pytest.approx(7000, abs=1)
 
 
 def test_merging_follows_the_weights_and_leaves_no_centre_empty():

@@ -3,7 +3,7 @@
 Nothing here asks about the rows, so nothing here costs any privacy.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import pi, sqrt
 from typing import Any
 
@@ -21,8 +21,8 @@ from epsilean.core.statistics import IntArray
 _DISCOUNT = 0.75
 # A centre is seldom further from its rows' mean than this many spreads.
 _LONGEST_MOVE = 0.6
-# Halving a cluster, or a step, changes its spread by up to about a third.
-_SPREAD_ERROR = 1 / 3
+# Halving a cluster, or a step, changes its spread and its expected count by up to about a third.
+_SPREAD_ERROR = _COUNT_ERROR = 1 / 3
 # A feature whose mean is at a bound keeps this much room, since that mean is itself noisy.
 _LEAST_ROOM = 0.15
 
@@ -79,6 +79,15 @@ class Leaves:
         counts = np.bincount(labels, weights).astype(float)
         squares = self.spreads**2 + ((self.centers - centers[labels]) ** 2).sum(axis=1)
         return Leaves(centers, counts, np.sqrt(np.bincount(labels, weights * squares) / counts))
+
+    def steadied(self, reading: Reading) -> Reading:
+        """Blend each noisy count with the one expected, so that no unlucky draw loses a cluster."""
+        expected, sigma = np.maximum(self.counts, 0), reading.count_sigma
+        # What is expected is itself a blend, with about half the variance of one reading.
+        error = np.hypot(_COUNT_ERROR * expected, sigma / sqrt(2))
+        pull = (1 - _trust(sigma / error)) * (expected - reading.counts)
+        # Noise seldom explains more than two σ. The rest of a surprise is real.
+        return replace(reading, counts=reading.counts + np.clip(pull, -2 * sigma, 2 * sigma))
 
     def updated(self, reading: Reading, radii: IntArray, region: Region) -> "Leaves":
         """Move each centre towards the mean of its rows, as far as the noise justifies."""

@@ -45,8 +45,9 @@ _GROWING_SHARE = 0.6
 # Later steps serve smaller clusters and leave more of their noise in the result, so get more.
 _LEVEL_GROWTH = 1.25
 _POLISH_GROWTH = 1.6
-# A leaf that costs less than this part of the costliest waits, so that leaves end up alike.
-_WORTH_HALVING = 1 / 4
+# A leaf that costs less than this part of the costliest waits, so that leaves end up alike. In the
+# plane, one halving alone divides a cost by four, and a stricter rule would leave levels unused.
+_WORTH_HALVING = 1 / 10
 # Lloyd steps gain little after this many, and each is a pass over the rows.
 _MAX_POLISHING_STEPS = 5
 # In spreads from the mean. A scout draws the rows beyond half of that, which clipping hides.
@@ -95,7 +96,9 @@ class Splitter:
             before, root = root, self.step(root, share, 1.25 * root.spreads)
             moved = np.linalg.norm(root.centers - before.centers) / root.spreads[0]
             settled = moved < 1 / 2 and 2 / 3 < root.spreads[0] / before.spreads[0] < 3 / 2
-            enough = (_LOCATING_CLARITY / self._capacity(root)) ** 2
+            # While the search is still on the move, a step need only point the way.
+            clarity = _LOCATING_CLARITY if settled else _LEAST_CLARITY
+            enough = (clarity / self._capacity(root)) ** 2
             if settled and share >= enough / 2:
                 break
             # A count that is mostly noise must not commit much of the budget at once.
@@ -115,10 +118,10 @@ class Splitter:
         levels = max(ceil(log2(most / len(leaves))), 1) + 2 * ample
         shares = _rising(_GROWING_SHARE * self._share_left, levels, _LEVEL_GROWTH)
         for level, share in enumerate(shares):
-            # Drop a leaf whose move would be thrice its radius in noise, and halve only those
-            # whose halves have some clarity.
+            # A lost cluster is not found again, so drop only a leaf that is all but empty. Halve
+            # only those whose halves have some clarity.
             blur = self.blur(share)
-            leaves = leaves[leaves.counts >= min(blur / 3, leaves.counts.max())]
+            leaves = leaves[leaves.counts >= min(blur / 6, leaves.counts.max())]
             clear = (leaves.counts > 1.5 * blur) | (len(leaves) == 1)
             costly = leaves.costs >= _WORTH_HALVING * leaves.costs.max()
             leaves = self._halve(leaves, most - len(leaves), clear & costly)
@@ -130,7 +133,11 @@ class Splitter:
 
     def merge(self, leaves: Leaves, k: int) -> Leaves:
         """Return at most k leaves."""
-        return leaves.merged(k, self.rng)
+        if len(leaves) <= k:
+            return leaves
+        # Noise gives an empty leaf about half a σ of rows. Far out, those would win it a centre.
+        counts = np.maximum(leaves.counts - self._count_sigma / 2, leaves.counts / 10)
+        return replace(leaves, counts=counts).merged(k, self.rng)
 
     def polish(self, leaves: Leaves, k: int, steps: int | None = None) -> Clustering:
         """Spend all that is left on Lloyd steps, and return exactly k centres."""
@@ -155,8 +162,7 @@ class Splitter:
         reading = self.measure(centers, whole_radii, rho)
         self.noise = reading.sum_sigma * sqrt(self.region.width * rho / self.rho)
         self._count_sigma = reading.count_sigma
-        if len(leaves) == 1:
-            reading = self._with_pooled_count(reading)
+        reading = self._with_pooled_count(reading) if len(leaves) == 1 else leaves.steadied(reading)
         asked = replace(leaves, centers=centers.astype(float))
         return asked.updated(reading, whole_radii, self.region)
 
@@ -201,7 +207,8 @@ class Splitter:
         scouts = Leaves(posts, np.zeros(len(posts)), np.full(len(posts), reach))
         found = self.step(leaves + scouts, share)
         is_scout = np.arange(len(found)) >= len(leaves)
-        return found[~is_scout | (found.counts > 2 * self._count_sigma)]
+        # Keep a scout that read over two σ. No rows were expected, so it got a third of that.
+        return found[~is_scout | (found.counts > 2 / 3 * self._count_sigma)]
 
     def _with_pooled_count(self, reading: Reading) -> Reading:
         """Every step on a single cluster counts the same rows, so average them by precision."""
