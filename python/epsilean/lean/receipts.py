@@ -178,7 +178,8 @@ def _guarantee(value: Any) -> Guarantee:
     epsilon = delta = None
     if fields["epsilon"] is not None or fields["delta"] is not None:
         epsilon, delta = (_rational(fields[name], name) for name in ("epsilon", "delta"))
-    if max(abs(rho), abs(epsilon or 0)) > MAX_GUARANTEE or abs(delta or 0) >= 1:
+    too_large = any(abs(number) > MAX_GUARANTEE for number in (rho, epsilon) if number)
+    if too_large or (delta and abs(delta) >= 1):
         _malformed(f"rho and epsilon must be at most {MAX_GUARANTEE:.0e}, and delta below 1")
     if type(fields["rows_per_person"]) is not int:
         _malformed("rows_per_person must be a whole number")
