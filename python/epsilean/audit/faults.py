@@ -56,7 +56,7 @@ def lloyd_exact_counts(repaired: bool = False) -> list[Finding]:
         sums, counts = (total + _normal(sqrt(3 / 0.01), size) for total in (sum(rows), len(rows)))
         return np.asarray(np.round(sums / np.maximum(counts, 1), 1))
 
-    title = "The source's noisy Lloyd, adding a row"
+    title = "The source's noisy Lloyd, if a row may be added"
     return _caught("lloyd_exact_counts", title, mechanism, ([0], [0, 0]), rho=0.01)
 
 

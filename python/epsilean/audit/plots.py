@@ -53,7 +53,7 @@ def ratios_plot(findings: Sequence[dict[str, Any]]) -> str:
             entry = (ratio, _color(finding))
             nearest[finding["title"]] = max(entry, nearest.get(finding["title"], entry))
     titles = sorted(nearest, key=nearest.__getitem__)
-    ratios, colors = ([nearest[title][part] for title in titles] for part in (0, 1))
+    ratios, colors = zip(*(nearest[title] for title in titles), strict=True)
     figure = Figure(figsize=(7.4, 4.4), layout="constrained")
     axes = figure.subplots()
     axes.axvline(1, color=_BOUND, linewidth=1)

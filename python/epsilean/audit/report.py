@@ -3,7 +3,9 @@
 import tomllib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict
+from datetime import date
 from functools import partial
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -82,6 +84,8 @@ def build_report(findings: Sequence[Finding], trace: tracing.Trace | None) -> Re
     return {
         "format": FORMAT,
         "version": VERSION,
+        "epsilean": metadata.version("epsilean"),
+        "date": date.today().isoformat(),
         "passed": not any(finding.is_violation for finding in findings),
         "false_alarm": FALSE_ALARM * sum(finding.method == "sampling" for finding in findings),
         "traced": trace is not None,

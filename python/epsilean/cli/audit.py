@@ -16,7 +16,7 @@ def audit(
 ) -> None:
     """Measure this installation's privacy loss, and set it beside the papers and the theorems.
 
-    It takes about a minute, reads no data of yours, and needs no Lean. It exits with status 1 if
+    It takes a minute or two, reads no data of yours, and needs no Lean. It exits with status 1 if
     a measurement exceeds its proved bound. A pass is evidence, not proof.
 
     \b
