@@ -1,14 +1,16 @@
 """The real ServerApp and ClientApp, joined by a grid in this process that can be made to fail."""
 
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
 import pytest
 from flwr.app import ConfigRecord, Context, Error, Message, RecordDict
+from flwr.common.constant import ErrorCode
 from flwr.supercore.task_identity import TaskIdentity
 
-from epsilean import FederatedKMeans, InputError, Ledger
+from epsilean import BudgetExceeded, FederatedKMeans, InputError, Ledger
 from epsilean.engines.flower import RECORD
 from epsilean.flower import client, server
 
@@ -100,6 +102,10 @@ def leave(grid, reply):
     del grid.contexts[2]
 
 
+def miss_heartbeats(grid, reply):
+    return Message(Error(ErrorCode.NODE_UNAVAILABLE), reply_to=grid.sent[-1])
+
+
 def stay_silent(grid, reply):
     return None
 
@@ -118,13 +124,14 @@ def answering(change):
     ("fault", "cause"),
     [
         (leave, "dropped out"),
+        (miss_heartbeats, "dropped out"),
         (stay_silent, "did not answer within 1 seconds"),
         (answering(lambda answer: answer[:-8]), "sent an answer of the wrong shape"),
         (answering(lambda answer: answer + bytes(8)), "sent an answer of the wrong shape"),
         (answering(list), "sent an answer of the wrong shape"),
         (answering(lambda answer: None), "sent an answer of the wrong shape"),
     ],
-    ids=["gone", "silent", "short", "long", "list", "nothing"],
+    ids=["gone", "unavailable", "silent", "short", "long", "list", "nothing"],
 )
 def test_a_failing_site_ends_the_run_and_nothing_is_released(sites, capsys, fault, cause, when):
     ledger, before = Ledger.create("budget.db", rho=3), set(Path().iterdir())
@@ -136,6 +143,12 @@ def test_a_failing_site_ends_the_run_and_nothing_is_released(sites, capsys, faul
     assert ledger.remaining == (2 if when else 3)
     if when:
         assert "never refunded. Nothing was released." in caught.value.__notes__[0]
+
+
+def test_a_refusal_is_handed_over_to_the_command_that_started_the_server(sites):
+    Ledger.create("budget.db", rho=0.5)
+    serve(Grid(sites), ledger="budget.db", handover="outcome", entry="0" * 32)
+    assert isinstance(pickle.loads(Path("outcome").read_bytes()), BudgetExceeded)
 
 
 def test_why_a_file_is_unreadable_stays_at_its_site(sites, capsys):

@@ -10,6 +10,7 @@ from math import prod
 
 import numpy as np
 from flwr.app import ConfigRecord, Message, RecordDict
+from flwr.common.constant import ErrorCode
 from flwr.serverapp import Grid
 
 from epsilean.core.statistics import IntArray, Statistic
@@ -84,6 +85,8 @@ class FlowerEngine:
 
     def _read(self, reply: Message, site: int, length: int) -> bytes:
         if reply.has_error():
+            if reply.error.code == ErrorCode.NODE_UNAVAILABLE:
+                raise self._failure(site, "dropped out.")
             # Flower wraps an exception's text as <class '...'>:<'text'>.
             reason = re.sub(r"(?s)^<class .*?>:<'(.*)'>$", r"\1", reply.error.reason)
             raise self._failure(site, f"failed: {reason}")

@@ -6,6 +6,7 @@ Everything listens on 127.0.0.1 only, and nothing outlives the call.
 import json
 import os
 import pickle
+import re
 import socket
 import subprocess
 import sys
@@ -90,6 +91,13 @@ def _is_listening(port: int) -> bool:
         return probe.connect_ex((HOST, port)) == 0
 
 
+def _last_words(log: Path) -> str:
+    """Quote the end of a log, without its colours and its routine lines."""
+    lines = re.sub(r"\x1b\[[\d;]*m", "", log.read_text(errors="replace")).splitlines()[-8:]
+    ending = "".join(f"{line}\n" for line in lines if line.strip() and "INFO" not in line)
+    return ending and f" It said:\n{ending}"
+
+
 class Processes(ExitStack):
     """Flower's programs, with their logs and their home in one folder. Closing ends them all."""
 
@@ -130,9 +138,8 @@ class Processes(ExitStack):
             if done():
                 return
             if stopped:
-                log = self._running[stopped[0]][1].read_text(errors="replace")
-                ending = "\n".join(log.strip().splitlines()[-8:])
-                raise InputError(f"{stopped[0]} stopped, which ends the run. It said:\n{ending}\n")
+                ending = _last_words(self._running[stopped[0]][1])
+                raise InputError(f"{stopped[0]} stopped, which ends the run.{ending}")
             if time.monotonic() > deadline:
                 raise InputError(f"Flower did not start in {seconds:g} seconds. Try again.")
             time.sleep(0.1)

@@ -102,9 +102,13 @@ def main(grid: Grid, context: Context) -> None:
     if "handover" in context.run_config:
         _hand_over(grid, dict(context.run_config))
         return
-    settings = _read_settings(context.run_config)
-    plan, out = _plan(settings), Path(settings["out"])
-    with releasing(plan, out, dry_run=False):
-        release = _release(grid, settings, plan)
-        release.save(out)
-        say_clusters(release)
+    try:
+        settings = _read_settings(context.run_config)
+        plan, out = _plan(settings), Path(settings["out"])
+        with releasing(plan, out, dry_run=False):
+            release = _release(grid, settings, plan)
+            release.save(out)
+            say_clusters(release)
+    except (InputError, BudgetExceeded) as refusal:
+        # Flower marks the run as failed and logs the traceback, which would bury the message.
+        raise refusal.with_traceback(None) from None
