@@ -35,6 +35,12 @@ def test_a_long_name_keeps_its_category():
     assert all(len(label.get_text()) < len(QUESTION) for label in labels)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_long_name_leaves_room_for_a_single_cluster():
+    space = read_space(None, bounds={"MEAN_WEEKLY_HOUSEHOLD_WAGE_" * 3: (0, 1)})
+    assert plot_clusters(space, np.zeros((1, 1)), np.array([7]), 5, private=False)
+
+
 def test_a_seeded_plot_says_that_it_is_not_private():
     assert "NOT private" in draw_clusters(*RELEASED, private=False).get_suptitle()
     assert not draw_clusters(*RELEASED, private=True).get_suptitle()

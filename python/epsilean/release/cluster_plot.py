@@ -38,7 +38,9 @@ def draw_clusters(
     space: FeatureSpace, centers: FloatArray, sizes: IntArray, error_bar: int | None, private: bool
 ) -> Figure:
     features = min(centers.shape[1], _MAX_FEATURES)
-    width, height = 2.5 + 0.6 * features, 3 + 0.3 * min(len(centers), _MAX_LABELED_CLUSTERS)
+    longest = min(max(map(len, space.schema.feature_names)), _MAX_NAME_LENGTH)
+    width = 2.5 + 0.6 * features
+    height = 2 + 0.07 * longest + 0.3 * min(len(centers), _MAX_LABELED_CLUSTERS)
     figure = Figure(figsize=(width + 3.5, height), layout="constrained")
     left, right = figure.subplots(1, 2, sharey=True, width_ratios=(width, 3.5))
     _draw_centers(left, space, centers)
