@@ -80,12 +80,14 @@ def test_the_clusters_are_found_whatever_the_server_holds(unit, public):
     assert excess(fitted) < 0.2
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_clusters_that_the_server_lacks_are_found_even_if_its_mean_is_right(seed):
-    centers = 0.7 * np.vstack([np.eye(12)[:4], -np.eye(12)[:4]])
-    rows = np.random.default_rng(0).normal(np.tile(centers, (1000, 1)), 0.02)
-    fitted = model(8, insecure_seed=seed).fit([rows[400:]], rows[:400:4])
-    assert excess(fitted, rows, centers) < 0.2
+def test_clusters_that_the_server_lacks_are_found_even_if_its_mean_is_right():
+    rng = np.random.default_rng(0)
+    known = rng.uniform(-0.6, 0.6, (2, 20))
+    centers = np.vstack([known, *(known + rng.normal(0, 0.1, (2, 20)) for _ in range(4))])
+    rows = rng.normal(np.tile(centers, (500, 1)), 0.02)
+    public = rng.normal(np.tile(known, (50, 1)), 0.02)
+    for seed in range(8):
+        assert excess(model(10, insecure_seed=seed).fit([rows], public), rows, centers) < 0.2
 
 
 def test_server_rows_in_a_far_corner_do_no_harm():

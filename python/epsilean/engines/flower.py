@@ -88,7 +88,7 @@ class FlowerEngine:
             if reply.error.code == ErrorCode.NODE_UNAVAILABLE:
                 raise self._failure(site, "dropped out.")
             # Flower wraps an exception's text as <class '...'>:<'text'>.
-            reason = re.sub(r"(?s)^<class .*?>:<'(.*)'>$", r"\1", reply.error.reason)
+            reason = re.sub(r"(?s)^<class .*?>:<'(.*)'>$", r"\1", reply.error.reason or "")
             raise self._failure(site, f"failed: {reason}")
         record: Mapping[str, object] = reply.content.config_records.get(RECORD, ConfigRecord())
         answer = record.get("answer")
