@@ -92,12 +92,13 @@ def test_any_answers_give_k_centres_in_the_region_and_spend_the_budget(
 
 
 def test_a_count_is_steadied_only_as_far_as_noise_explains():
-    leaves = Leaves(np.zeros((3, 1)), np.array([10.0, 0, 10_000]), np.ones(3))
-    reading = Reading(np.zeros((3, 1)), np.array([-5.0, 500, 7000]), np.zeros(3), 1, 10, 1)
-    unlucky, surprising, clear = leaves.steadied(reading).counts
+    leaves = Leaves(np.zeros((4, 1)), np.array([10.0, 1, 10_000, 0]), np.ones(4))
+    reading = Reading(np.zeros((4, 1)), np.array([-5.0, 500, 7000, 25]), np.zeros(4), 1, 10, 1)
+    unlucky, surprising, clear, scout = leaves.steadied(reading).counts
     assert 0 < unlucky < 10
     assert surprising == 480
     assert clear == pytest.approx(7000, abs=1)
+    assert scout == 25
 
 
 def test_merging_follows_the_weights_and_leaves_no_centre_empty():

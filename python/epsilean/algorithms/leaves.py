@@ -86,6 +86,7 @@ class Leaves:
         # What is expected is itself a blend, with about half the variance of one reading.
         error = np.hypot(_COUNT_ERROR * expected, sigma / sqrt(2))
         pull = (1 - _trust(sigma / error)) * (expected - reading.counts)
+        pull[self.counts == 0] = 0  # not yet counted, so nothing is expected
         # Noise seldom explains more than two σ. The rest of a surprise is real.
         return replace(reading, counts=reading.counts + np.clip(pull, -2 * sigma, 2 * sigma))
 

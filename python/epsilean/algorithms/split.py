@@ -207,8 +207,7 @@ class Splitter:
         scouts = Leaves(posts, np.zeros(len(posts)), np.full(len(posts), reach))
         found = self.step(leaves + scouts, share)
         is_scout = np.arange(len(found)) >= len(leaves)
-        # Keep a scout that read over two σ. No rows were expected, so it got a third of that.
-        return found[~is_scout | (found.counts > 2 / 3 * self._count_sigma)]
+        return found[~is_scout | (found.counts > 2 * self._count_sigma)]
 
     def _with_pooled_count(self, reading: Reading) -> Reading:
         """Every step on a single cluster counts the same rows, so average them by precision."""
