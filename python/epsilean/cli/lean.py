@@ -88,7 +88,8 @@ def trace(
 ) -> None:
     """Export every theorem's premises and tactic states with lean-dojo, offline.
 
-    It needs the dojo extra and takes several minutes. `epsilean audit` then shows the proof steps.
+    It needs the dojo extra. The first run takes about 12 minutes of CPU time, shared among up to
+    four cores, and is kept until a proof changes. `epsilean audit` then shows the proof steps.
 
     \b
     Example:

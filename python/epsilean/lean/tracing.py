@@ -53,6 +53,8 @@ _EXTRACTOR_EDITS = (
     (r"^ *assert! .*pathExists\n", ""),
     # Indenting the syntax trees takes longer than checking the proofs.
     (r"(\(toJson trace\))\.pretty", r"\1.compress"),
+    # It prints the goals of the tactics that macros generate, and only then discards them.
+    (r"^( *)let ctxBefore", r"\1if (ti.stx.getPos? true).isNone then return\n\g<0>"),
 )
 
 
@@ -69,14 +71,25 @@ def _import_offline() -> ModuleType:
     return module
 
 
-def _write_extractor(dojo: ModuleType, folder: Path) -> Path:
+def _lean(folder: Path, *arguments: str) -> None:
+    result = project.run("lean", *arguments, root=folder)
+    if result.returncode:
+        raise InputError(
+            f"lean-dojo could not process {arguments[-1]}. Install the version that the dojo extra "
+            f"names.\n{result.stdout[-2000:]}"
+        )
+
+
+def _build_extractor(dojo: ModuleType, folder: Path) -> None:
+    """Compile the extractor once, for `Trace.lean` to run."""
     original = Path(dojo.__path__[0], "data_extraction", "ExtractData.lean")
     text = original.read_text(encoding="utf-8")
     for pattern, replacement in _EXTRACTOR_EDITS:
         text = re.sub(pattern, replacement, text, flags=re.MULTILINE)
-    extractor = folder / original.name
-    extractor.write_text(text, encoding="utf-8")
-    return extractor
+    (folder / "ExtractData.lean").write_text(text, encoding="utf-8")
+    (folder / "Trace.lean").write_text("import ExtractData\n", encoding="utf-8")
+    compiled = project.library(folder) / "ExtractData.olean"
+    _lean(folder, "-o", str(compiled), "ExtractData.lean")
 
 
 def _mend(command: dict[str, Any]) -> bool:
@@ -140,18 +153,14 @@ def trace(
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name).resolve()
         shutil.copytree(root / "Proofs", folder / "Proofs")
-        extractor = _write_extractor(dojo, folder)
+        shutil.copytree(project.library(root) / "Proofs", project.library(folder) / "Proofs")
+        _build_extractor(dojo, folder)
 
         def extract(file: str) -> str:
-            result = project.run("lean", "--run", extractor, file, root=root, cwd=folder)
-            if result.returncode:
-                raise InputError(
-                    f"lean-dojo could not trace {file}. Install the version that the dojo extra "
-                    f"names.\n{result.stdout[-2000:]}"
-                )
+            _lean(folder, "--run", "Trace.lean", file)
             return file
 
-        # Each Lean process takes about a gigabyte.
+        # Each Lean process takes up to two gigabytes.
         pool = ThreadPoolExecutor(min(4, os.cpu_count() or 1))
         try:
             for done, file in enumerate(pool.map(extract, files), start=1):
