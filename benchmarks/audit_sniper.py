@@ -58,24 +58,24 @@ class Row:
     all_move: bool
     is_broken: bool
     sniper: float
-    samples: float = 3e6
+    samples: float
 
 
 ROWS = {
-    "LaplaceMechanism": Row(partial(histogram, 1 / CLAIM), 1, False, False, 0.0976),
-    "NoisyHist1": Row(partial(histogram, 1 / CLAIM), 5, False, False, 0.0978),
-    "NoisyHist2": Row(partial(histogram, CLAIM), 5, False, True, 4.6020),
-    "ReportNoisyMax1": Row(partial(noisy_max, laplace, False), 5, True, False, 0.0925),
-    "ReportNoisyMax2": Row(partial(noisy_max, exponential, False), 5, True, False, 0.0979),
-    "ReportNoisyMax3": Row(partial(noisy_max, laplace, True), 5, True, True, 0.2488, 1e7),
-    "ReportNoisyMax4": Row(partial(noisy_max, exponential, True), 5, True, True, 0.3534),
-    "SVT1": Row(partial(sparse_vector, 2, 4, threshold=0.5), 10, True, False, 0.0858, 1e7),
+    "LaplaceMechanism": Row(partial(histogram, 1 / CLAIM), 1, False, False, 0.0976, 3e7),
+    "NoisyHist1": Row(partial(histogram, 1 / CLAIM), 5, False, False, 0.0978, 6e6),
+    "NoisyHist2": Row(partial(histogram, CLAIM), 5, False, True, 4.6020, 2e6),
+    "ReportNoisyMax1": Row(partial(noisy_max, laplace, False), 5, True, False, 0.0925, 2e7),
+    "ReportNoisyMax2": Row(partial(noisy_max, exponential, False), 5, True, False, 0.0979, 2e7),
+    "ReportNoisyMax3": Row(partial(noisy_max, laplace, True), 5, True, True, 0.2488, 2e7),
+    "ReportNoisyMax4": Row(partial(noisy_max, exponential, True), 5, True, True, 0.3534, 3e6),
+    "SVT1": Row(partial(sparse_vector, 2, 4, threshold=0.5), 10, True, False, 0.0858, 3e7),
     # With a cut-off of 1, the threshold that this variant redraws is never used.
-    "SVT2": Row(partial(sparse_vector, 2, 4), 10, True, False, 0.0859, 1e7),
+    "SVT2": Row(partial(sparse_vector, 2, 4), 10, True, False, 0.0859, 3e7),
     "SVT3": Row(partial(sparse_vector, 2, 2, value=True), 10, True, True, 0.1822, 5e6),
-    "SVT4": Row(partial(sparse_vector, 4, 4 / 3), 10, True, True, 0.1696, 1e7),
-    "SVT5": Row(partial(sparse_vector, 2, 0, stop=False), 10, True, True, 1.7612),
-    "SVT6": Row(partial(sparse_vector, 2, 2, stop=False), 10, True, True, 0.2720),
+    "SVT4": Row(partial(sparse_vector, 4, 4 / 3), 10, True, True, 0.1696, 2e7),
+    "SVT5": Row(partial(sparse_vector, 2, 0, stop=False), 10, True, True, 1.7612, 2e6),
+    "SVT6": Row(partial(sparse_vector, 2, 2, stop=False), 10, True, True, 0.2720, 5e6),
 }
 
 
@@ -93,16 +93,17 @@ def patterns(length, all_move):
 def audit(row, samples):
     """Narrow the pairs down with cheap audits, then audit the best on fresh samples."""
     pairs = patterns(row.length, row.all_move)
+    fewer = min(samples, 10**7)
     for share, kept in ((1 / 25, 4), (1 / 10, 2), (1 / 5, 1)):
         if len(pairs) <= kept:
             continue
         estimates = [
-            lower_bound(row.mechanism, *pair, int(samples * share), 0.5).epsilon_lower
+            lower_bound(row.mechanism, *pair, int(fewer * share), 0.5).epsilon_lower
             for pair in pairs
         ]
         pairs = [pairs[i] for i in np.argsort(estimates)[::-1][:kept]]
     compared = lower_bound(row.mechanism, *pairs[0], samples, confidence=0.9)
-    verdict = lower_bound(row.mechanism, *pairs[0], samples // 2, confidence=1 - 1e-6)
+    verdict = lower_bound(row.mechanism, *pairs[0], fewer, confidence=1 - 1e-6)
     return compared.epsilon_lower, verdict.epsilon_lower
 
 
