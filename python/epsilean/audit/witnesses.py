@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from math import nextafter
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Event:
         if self.threshold == np.inf:
             return f"{self.score.name} is {'a number' if self.at_most else 'NaN or absent'}"
         # An edge just below a value stands for a strict comparison with it.
-        above = float(np.nextafter(self.threshold, np.inf))
+        above = nextafter(self.threshold, np.inf)
         if len(repr(above)) < len(repr(self.threshold)) - 3:
             return f"{self.score.name} {'<' if self.at_most else '>='} {above:.6g}"
         return f"{self.score.name} {'<=' if self.at_most else '>'} {self.threshold:.6g}"
