@@ -27,8 +27,6 @@ theorem intCast_le {a b : Int} : (a : R) ≤ b ↔ a ≤ b := by
   rw [intCast_add, intCast_one] at this
   arith [this, h]
 
-theorem intCast_lt {a b : Int} : (a : R) < b ↔ a < b := by rw [← not_le, intCast_le, Int.not_le]
-
 theorem natCast_le {a b : Nat} : (a : R) ≤ b ↔ a ≤ b := by
   rw [← intCast_natCast, ← intCast_natCast b, intCast_le, Int.ofNat_le]
 

@@ -19,7 +19,4 @@ noncomputable def natCeil (x : R) : Nat := (exists_natCeil x).choose
 
 theorem le_natCeil (x : R) : x ≤ natCeil x := (exists_natCeil x).choose_spec.1
 
-theorem natCeil_le {x : R} {k : Nat} : natCeil x ≤ k ↔ x ≤ k :=
-  ⟨fun h => le_trans (le_natCeil x) (natCast_le.2 h), (exists_natCeil x).choose_spec.2 k⟩
-
 end Epsilean

@@ -116,12 +116,6 @@ theorem log_mul (hx : 0 < x) (hy : 0 < y) : log (x * y) = log x + log y :=
 theorem log_div (hx : 0 < x) (hy : 0 < y) : log (x / y) = log x - log y :=
   exp_injective (by rw [exp_sub, exp_log hx, exp_log hy, exp_log (div_pos hx hy)])
 
-theorem log_inv (h : 0 < x) : log x⁻¹ = -log x :=
-  exp_injective (by rw [exp_neg, exp_log h, exp_log (inv_pos h)])
-
-theorem log_pow (h : 0 < x) (n : Nat) : log (x ^ n) = n * log x :=
-  exp_injective (by rw [exp_nat_mul, exp_log h, exp_log (pow_pos h n)])
-
 theorem log_le_iff_le_exp (h : 0 < y) : log y ≤ x ↔ y ≤ exp x := by rw [← exp_le_exp, exp_log h]
 theorem le_log_iff_exp_le (h : 0 < y) : x ≤ log y ↔ exp x ≤ y := by rw [← exp_le_exp, exp_log h]
 

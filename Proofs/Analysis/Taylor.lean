@@ -104,17 +104,4 @@ theorem exp_neg_le_taylorSum_odd (hx : 0 ≤ x) (k : Nat) :
   rw [pow_succ, neg_one_pow_even, show -1 * x = -x by arith] at this
   arith [this]
 
-theorem ofRat_taylorTerm (q : Rat) (n : Nat) :
-    (ofRat (taylorTerm q n) : R) = taylorTerm (ofRat q) n := by
-  induction n with
-  | zero => exact ofRat_one
-  | succ n ih =>
-    rw [taylorTerm, taylorTerm, ofRat_div, ofRat_mul, ofRat_add, ih, ofRat_one, ofRat_natCast]
-
-theorem ofRat_taylorSum (q : Rat) (n : Nat) :
-    (ofRat (taylorSum q n) : R) = taylorSum (ofRat q) n := by
-  induction n with
-  | zero => exact ofRat_zero
-  | succ n ih => rw [taylorSum, taylorSum, ofRat_add, ih, ofRat_taylorTerm]
-
 end Epsilean

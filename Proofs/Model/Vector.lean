@@ -179,12 +179,6 @@ theorem sqNorm_sub :
   rw [sqNorm_congr (g := fun i => 1 * f i + -1 * g i) (by omega), sqNorm_combination]
   omega
 
-theorem sqNorm_sub_le : sqNorm n (fun i => f i - g i) ≤ 2 * sqNorm n f + 2 * sqNorm n g := by
-  have := sqNorm_nonneg n fun i => 1 * f i + 1 * g i
-  rw [sqNorm_combination] at this
-  rw [sqNorm_sub]
-  omega
-
 theorem l1Norm_sub_le : l1Norm n (fun i => f i - g i) ≤ l1Norm n f + l1Norm n g := by
   simp only [l1Norm, ← sumTo_add]
   exact sumTo_le_sumTo fun i _ => by omega

@@ -101,11 +101,6 @@ theorem hasCost {query : Query} (h : query.cost relation opened = some cost) :
   | laplace .. => hasCost_laplace h
   | selection .. => (hasCost_selection h).1
 
-/-- A receipt that records a query's charge records all that its cost depends on. -/
-theorem cost_charge {query : Query} (h : query.cost relation opened = some cost) :
-    query.charge.cost relation opened = some cost :=
-  (Option.ite_none_right_eq_some.1 h).2
-
 end Query
 
 end Epsilean.Model

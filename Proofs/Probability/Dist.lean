@@ -146,13 +146,6 @@ theorem bind_bind (P : Dist R A) (K : A → Dist R B) (L : B → Dist R C) :
 @[simp] theorem bind_const (P : Dist R A) (Q : Dist R B) : (P.bind fun _ => Q) = Q :=
   ext_ofReal fun b => by rw [ofReal_mass_bind, expect_const]
 
-theorem bind_comm (P : Dist R A) (Q : Dist R B) (K : A → B → Dist R C) :
-    (P.bind fun a => Q.bind (K a)) = Q.bind fun b => P.bind (K · b) :=
-  ext_ofReal fun c => by
-    simp only [ofReal_mass_bind, expect, mul_tsum]
-    rw [tsum_comm]
-    simp only [mul_left_comm]
-
 @[simp] theorem map_pure (k : A → B) (a : A) : (Dist.pure a : Dist R A).map k = .pure (k a) :=
   pure_bind ..
 

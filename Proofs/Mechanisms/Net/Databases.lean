@@ -78,9 +78,6 @@ def inputCells (z : Fin n → Fin cells) : List Nat := (List.ofFn z).map Fin.val
 @[simp] theorem length_inputCells (z : Fin n → Fin cells) : (inputCells z).length = n := by
   simp [inputCells]
 
-theorem lt_of_mem_inputCells (z : Fin n → Fin cells) : ∀ cell ∈ inputCells z, cell < cells :=
-  List.forall_mem_map.2 fun cell _ => cell.isLt
-
 theorem countP_inputDB (query : CellQuery) (z : Fin n → Fin cells) :
     (inputDB z).countP (query ·.val) = (inputCells z).countP query :=
   (List.countP_map ..).symm

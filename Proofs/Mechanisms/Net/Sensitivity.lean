@@ -23,10 +23,6 @@ variable {R : Type} [RealField R] {X A : Type} {n : Nat} {z z' : Fin n → X} {�
 theorem globalSens_nonneg (f : (Fin n → X) → R) : 0 ≤ globalSens f :=
   iSup_nonneg fun _ => abs_nonneg _
 
-theorem netSens_nonneg (n : Nat) (QC : Set (Multiset X → R)) (N : Finset (Database X)) :
-    0 ≤ netSens n QC N :=
-  iSup_nonneg fun _ => globalSens_nonneg _
-
 theorem abs_sub_le_globalSens [Fintype X] (f : (Fin n → X) → R) (h : DifferInOne z z') :
     |f z - f z'| ≤ globalSens f := by
   obtain ⟨inputs, -, complete⟩ := Fintype.exists_tuples X n

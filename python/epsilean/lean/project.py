@@ -59,7 +59,6 @@ def run(
     program: str,
     *arguments: str | Path,
     root: Path,
-    cwd: Path | None = None,
     timeout: float | None = None,
 ) -> subprocess.CompletedProcess[str]:
     """Run one of Lean's programs against the built project. `stdout` holds both streams."""
@@ -67,7 +66,7 @@ def run(
     path = os.pathsep.join([str(executable.parent), os.environ.get("PATH", "")])
     return subprocess.run(
         [executable, *arguments],
-        cwd=cwd or root,
+        cwd=root,
         env={**os.environ, "PATH": path, "LEAN_PATH": str(library(root))},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
