@@ -141,6 +141,24 @@ def test_the_search_for_a_header_gives_up_early_in_a_wide_file(save):
         read(wide)
 
 
+@pytest.mark.parametrize("first", [b"a\0b\0", b"\0a", b'{"a', b"ARROW1"])
+def test_without_a_header_the_first_row_has_no_say_in_how_the_others_are_read(save, first):
+    headless = with_options(names=ROWS[0])
+    rows = first + CLEAN.partition("\n")[2].encode()
+    assert read(save(rows), schema=headless) == EXPECTED
+
+
+def test_without_a_header_utf_16_must_be_declared(save):
+    rows = CLEAN.partition("\n")[2]
+    for encoding in ("utf-16", "utf-16-be"):
+        declared = with_options(names=ROWS[0], encoding=encoding)
+        assert read(save(rows.encode(encoding)), schema=declared) == EXPECTED
+    with pytest.raises(InputError, match='encoding = "utf-16"'):
+        read(save(rows.encode("utf-16")), schema=with_options(names=ROWS[0]))
+    with pytest.raises(InputError, match="BOM"):
+        read(save(rows), schema=with_options(names=ROWS[0], encoding="utf-16"))
+
+
 def test_the_file_table_settles_what_a_header_cannot(save):
     headless = with_options(names=["id", "size", "city"], delimiter=":", encoding="mac-roman")
     rows = CLEAN.partition("\n")[2].replace(",", ":").encode("mac-roman")

@@ -44,6 +44,7 @@ class DelimitedFile:
         self._path, self._opener = path, opener
         self._where = printable(str(path))
         self._encoding = options.encoding or LEGACY_ENCODING
+        self._has_header = options.names is None
         declared = (options.delimiter or "").encode()
         if options.names is not None:
             self.header = Header(options.names, "the names in the schema's [file] table")
@@ -172,7 +173,7 @@ class DelimitedFile:
         try:
             with self._opener(self._path, "rb") as file:
                 start = file.read(4)
-                wide = wide_encoding(start)
+                wide = self._wide_encoding(start)
                 file.seek(len(codecs.BOM_UTF8) if start.startswith(codecs.BOM_UTF8) else 0)
                 # Latin-1 passes bytes through unchanged, and the wrapper unifies line endings.
                 with io.TextIOWrapper(file, wide or "latin-1", errors="replace") as lines:
@@ -185,11 +186,24 @@ class DelimitedFile:
                         chunk += b"" if chunk.endswith(b"\n") else b"\n"
                         line = self._require_short_lines(chunk, line)
                         yield chunk
-        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        except (OSError, EOFError, UnicodeError, zlib.error, lzma.LZMAError) as error:
             raise InputError(
                 f"Cannot read {self._where}: {printable(str(error))}. "
                 "It may be damaged or cut short. Copy or export it again."
             ) from None
+
+    def _wide_encoding(self, start: bytes) -> str | None:
+        """Without a header the first bytes are someone's row, so they may not choose it."""
+        if self._has_header:
+            return wide_encoding(start)
+        if codecs.lookup(self._encoding).name.startswith(("utf-16", "utf-32")):
+            return self._encoding
+        if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise InputError(
+                f"{self._where} has no header, and starts as UTF-16 does. If it is that, add "
+                'encoding = "utf-16" under [file] in the schema.'
+            )
+        return None
 
     def _require_short_lines(self, chunk: bytes, line: int) -> int:
         """Return the number of the line after the chunk."""

@@ -57,7 +57,8 @@ def open_file(path: Path, wanted: Sequence[str] | None, options: FileOptions) ->
 
         return Workbook(path, wanted, options)
     for signature, kind in _UNSUPPORTED.items():
-        if start.startswith(signature):
+        # Without a header, these could be the first letters of someone's row.
+        if start.startswith(signature) and options.names is None:
             raise InputError(
                 f"{printable(str(path))} is {kind}. Save it as CSV, Parquet or plain .xlsx."
             )
