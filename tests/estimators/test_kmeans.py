@@ -86,7 +86,8 @@ def test_every_kind_of_table_gives_the_same_bits(tmp_path, monkeypatch, neighbor
 
 def test_bounds_by_name_choose_columns_in_any_order():
     model = seeded(bounds={"b": (-1, 1), "a": (-1, 1)}).fit(FRAME.assign(name="x"))
-    assert list(model.feature_names_in_) == ["a", "b", "name"]
+    assert list(model.feature_names_in_) == ["a", "b"]
+    assert len(model.get_feature_names_out(["a", "b", "name"])) == model.n_clusters
     assert cost(ROWS[:, ::-1], model.cluster_centers_) < 1.05 * cost(ROWS, CENTERS)
     assert np.array_equal(model.predict(FRAME), model.predict(FRAME[["b", "a"]]))
     with pytest.raises(InputError, match="b"):
@@ -99,9 +100,17 @@ def test_an_array_and_a_frame_are_matched_by_position():
         assert np.array_equal(nameless.predict(frame), nameless.predict(ROWS))
     with pytest.raises(InputError, match="X has 1 features"):
         nameless.predict(FRAME[["a"]])
-    for bounds in ({"b": (-1, 1), "a": (-1, 1)}, {"b": (-1, 1)}):
-        named = seeded(bounds=bounds).fit(FRAME)
-        assert np.array_equal(named.transform(ROWS), named.transform(FRAME))
+    named = seeded(bounds={"b": (-1, 1), "a": (-1, 1)}).fit(FRAME)
+    assert np.array_equal(named.transform(ROWS), named.transform(FRAME))
+    with pytest.raises(InputError, match="X has 2 features"):
+        seeded(bounds={"b": (-1, 1)}).fit(FRAME).transform(ROWS)
+
+
+def test_a_model_forgets_the_names_of_columns_that_it_did_not_use():
+    frame = FRAME.rename(columns={"a": "A "}).assign(diagnosis_rare=0)
+    model = seeded(bounds={"b": (-1, 1), "a": (-1, 1)}).fit(frame)
+    assert list(model.feature_names_in_) == ["A ", "b"]
+    assert b"diagnosis_rare" not in pickle.dumps(model)
 
 
 def test_categories_are_one_hot_encoded():

@@ -15,6 +15,7 @@ from epsilean.core.gate import FloatArray
 from epsilean.errors import InputError
 from epsilean.release.clusters import ClusterRelease
 from epsilean.release.partitions import is_partitioned, partitions_of
+from epsilean.tables.header import Header
 from epsilean.tables.schema import positional_names
 
 
@@ -26,12 +27,16 @@ class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: 
     """
 
     def _keep(self, release: ClusterRelease, header_of: Any) -> None:
-        """Store a release, and the header of a table like those it was made from."""
+        """Store a release, and the names that its columns have in a table's header."""
         self._release = release
         self.cluster_centers_ = release.centers.copy()
         self.cluster_sizes_ = release.sizes.copy()
         self.receipt_ = release.receipt
         names = _string_columns(header_of)
+        if names is not None:
+            # A column that was not used may owe its name to one row, as a one-hot column does.
+            used = Header(names, "the table").locate(release.space.schema.names)
+            names = tuple(names[position] for position in sorted(used))
         self.n_features_in_ = len(release.space.schema.names if names is None else names)
         self.__dict__.pop("feature_names_in_", None)
         if names is not None:
@@ -64,7 +69,7 @@ class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """Name the columns of `transform`: `kmeans0`, `kmeans1` and so on."""
         check_is_fitted(self)
-        if input_features is not None:
+        if input_features is not None and not self._has_spare_columns(input_features):
             if len(input_features) != self.n_features_in_:
                 raise InputError(
                     f"input_features should have length equal to {self.n_features_in_}, "
@@ -80,6 +85,9 @@ class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: 
         tags.input_tags.allow_nan = True
         tags.non_deterministic = self.insecure_seed is None
         return tags
+
+    def _has_spare_columns(self, names: Any) -> bool:
+        return hasattr(self, "feature_names_in_") and set(self.feature_names_in_) < set(names)
 
     def _squared_distances(self, X: Any) -> Iterator[FloatArray]:
         check_is_fitted(self)
