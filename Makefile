@@ -10,7 +10,7 @@ demo: proofs
 	$(BIN)/epsilean verify $(OUT)/*/receipt.json --ledger $(OUT)/budget.db
 
 test: lint proofs
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

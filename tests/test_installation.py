@@ -19,6 +19,13 @@ from epsilean.lean import project, toolchain
 from support.commands import run
 
 ROOT = Path(__file__).parents[1]
+# The command without its checks of our own code, which take a minute and have tests of their own.
+SHORT_AUDIT = """
+from epsilean.audit import faults, report
+from epsilean.cli.app import app
+report.all_checks = lambda: faults.ALL
+app(["audit", "--out", "audit"])
+"""
 
 
 def python(*arguments, **options):
@@ -27,7 +34,7 @@ def python(*arguments, **options):
     return result.stdout
 
 
-def test_the_wheel_releases_and_verifies_away_from_the_checkout(tmp_path, lean):
+def test_the_wheel_releases_verifies_and_audits_away_from_the_checkout(tmp_path, lean):
     python("-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path, cwd=ROOT)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
@@ -51,6 +58,8 @@ def test_the_wheel_releases_and_verifies_away_from_the_checkout(tmp_path, lean):
     receipts = sorted(tmp_path.glob("epsilean-demo-1/*/receipt.json"))
     assert [receipt.parent.name for receipt in receipts] == ["clusters", "table"]
     python("-m", "epsilean", "verify", *receipts, **options)
+    python("-c", SHORT_AUDIT, **options)
+    assert "property_3_3" in (tmp_path / "audit/audit.html").read_text(encoding="utf-8")
 
 
 def test_help_loads_no_heavy_library():

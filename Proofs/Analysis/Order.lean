@@ -129,12 +129,9 @@ theorem abs_of_nonpos (h : a ≤ 0) : |a| = -a := by grind [abs]
 @[simp] theorem abs_zero : |(0 : R)| = 0 := abs_of_nonneg (le_refl _)
 theorem abs_nonneg (a : R) : 0 ≤ |a| := by grind [abs]
 theorem le_abs_self (a : R) : a ≤ |a| := by grind [abs]
-theorem neg_le_abs (a : R) : -a ≤ |a| := by grind [abs]
-theorem abs_neg (a : R) : |(-a)| = |a| := by grind [abs]
 theorem abs_le : |a| ≤ b ↔ -b ≤ a ∧ a ≤ b := by grind [abs]
 theorem le_abs : b ≤ |a| ↔ b ≤ a ∨ b ≤ -a := by grind [abs]
 theorem abs_sub_comm (a b : R) : |a - b| = |b - a| := by grind [abs]
-theorem abs_add_le (a b : R) : |a + b| ≤ |a| + |b| := by grind [abs]
 theorem abs_sub_le (a b c : R) : |a - c| ≤ |a - b| + |b - c| := by grind [abs]
 
 theorem abs_mul (a b : R) : |a * b| = |a| * |b| := by

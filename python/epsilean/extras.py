@@ -11,5 +11,6 @@ def require_extra(extra: str, *modules: str) -> None:
         if find_spec(module) is None:
             raise InputError(
                 f"This needs {module}, which is not installed. "
-                f'In a clone of epsilean, run: pip install ".[{extra}]"'
+                f'In a clone of epsilean, run: pip install ".[{extra}]". From its git URL, run: '
+                f'pip install "epsilean[{extra}] @ git+URL"'
             )

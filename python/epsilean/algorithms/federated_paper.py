@@ -45,10 +45,6 @@ class Schedule:
         return [rounds.moment, rounds.weights, lifting.numerator, lifting.denominator]
 
     @property
-    def initial_budget(self) -> Budget:
-        return _total(self._initial_spends())
-
-    @property
     def budget(self) -> Budget:
         each_iteration = [self.lloyds.numerator, self.lloyds.denominator]
         return _total(self._initial_spends() + self.iterations * each_iteration)

@@ -31,6 +31,7 @@ Neighbors = Annotated[
         "--neighbors",
         metavar="add-remove|replace",
         help="Hide whether a row is there, or only what it holds. "
+        "The Net mechanism always replaces, which makes the number of rows public. "
         "[default: the ledger's, else add-remove]",
     ),
 ]

@@ -38,8 +38,8 @@ class Charge:
 class Curator:
     """Answers queries until a budget, fixed at the start, runs out.
 
-    Each query is priced from public parameters and charged; only then are rows read and noise
-    drawn. A failure after the charge refunds nothing.
+    Each query is priced from public parameters and charged; only then is the engine asked, and
+    noise drawn. A failure after the charge refunds nothing.
     """
 
     def __init__(

@@ -19,7 +19,7 @@ from epsilean.engines.clients import ClientEngine
 from epsilean.engines.flower import RECORD
 from epsilean.errors import InputError
 from epsilean.release.features import FeatureSpace
-from epsilean.release.loading import encode_table
+from epsilean.release.loading import encode_whole
 from epsilean.tables.reading import Table, open_table
 from epsilean.tables.schema import load_schema
 
@@ -69,8 +69,7 @@ def totals(message: Message, context: Context) -> Message:
         raise ValueError(f"Round {round_number} has been answered already.")
     state["round"] = round_number
     with _reading(context, cast(str, state["setup"])) as (table, space):
-        none = np.empty((0, space.lattice.width), np.int16)
-        engine = ClientEngine([np.concatenate([none, *encode_table(table, space)])])
+        engine = ClientEngine([encode_whole(table, space)])
     own = engine.totals(wire.decode(cast(str, request["statistics"])))
     vector = np.concatenate([total.ravel() for total in own])
     key, roster = cast(bytes, state["key"]), cast(list[bytes], request["roster"])

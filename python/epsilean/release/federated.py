@@ -21,7 +21,7 @@ from epsilean.errors import InputError
 from epsilean.links import implements
 from epsilean.release.clusters import ClusterRelease, publish_clusters
 from epsilean.release.features import FeatureSpace
-from epsilean.release.loading import encode_table
+from epsilean.release.loading import encode_whole
 from epsilean.release.plan import Plan
 from epsilean.tables.reading import column_names, features_of, open_table
 from epsilean.tables.repairs import ColumnRepairs, Repairs
@@ -136,12 +136,11 @@ def load_clients(
 ) -> tuple[list[Points], list[Repairs]]:
     """Return each client's lattice points, and its repairs. A sound array reports none."""
     points, repairs = [], []
-    none = np.empty((0, space.lattice.width), np.int16)
     untouched = [ColumnRepairs(column) for column in space.schema.columns]
     for position, client in enumerate(clients):
         with _about(_label(position, client)):
             table = open_table(client, space.schema, neighbors)
-            points.append(np.concatenate([none, *encode_table(table, space)]))
+            points.append(encode_whole(table, space))
             repairs.append(table.repairs or Repairs(untouched, rows=len(points[-1])))
     return points, repairs
 

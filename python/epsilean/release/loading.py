@@ -57,6 +57,11 @@ def encode_table(table: Table, space: FeatureSpace, *, strict: bool = False) -> 
     )
 
 
+def encode_whole(table: Table, space: FeatureSpace) -> Points:
+    """Return all the table's lattice points, of which there may be none."""
+    return np.concatenate([_no_points(space), *encode_table(table, space)])
+
+
 def _seems_damaged(table: Table) -> bool:
     """Judge by a sample whether an array's repairs are worth counting."""
     assert table.array is not None

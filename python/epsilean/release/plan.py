@@ -72,7 +72,7 @@ class Plan:
         return self._curator is not None
 
     def analyst_generator(self) -> np.random.Generator:
-        """Return randomness for an analyst's own choices. Privacy never depends on it."""
+        """Return randomness for an analyst's own choices. The theorems hold for any outcome."""
         return np.random.default_rng(self.seed)
 
     def was_charged(self) -> bool:
