@@ -137,8 +137,8 @@ class _Guided:
         centers, labels = weighted_kmeans(points, weights, most, self.splitter.rng)
         counts = np.bincount(labels, weights).astype(np.float64)
         total = max(float(self.root.spreads[0]), 1) ** 2
-        between = counts @ ((centers - self.root.centers) ** 2).sum(axis=1) / self.size
-        inside = weights @ ((points - centers[labels]) ** 2).sum(axis=1) / self.size
+        between = float(counts @ ((centers - self.root.centers) ** 2).sum(axis=1)) / self.size
+        inside = float(weights @ ((points - centers[labels]) ** 2).sum(axis=1)) / self.size
         variance = max(total - between, inside, total / 25)
         return Leaves(centers, counts, np.full(len(centers), sqrt(variance))), inside / variance
 
