@@ -7,6 +7,7 @@ and quadratic time one near 6. Exits with 1 if a ratio is above 2.
 
 import sys
 import time
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,7 +20,7 @@ from epsilean.core.curator import Curator
 from epsilean.core.guarantee import Guarantee
 from epsilean.core.queries import Gaussian, Query, Relation
 from epsilean.core.randomness import ByteSource
-from epsilean.core.statistics import MarginalCounts
+from epsilean.core.statistics import IntArray, MarginalCounts, Statistic
 
 SPENDS = 100_000
 TENTH = SPENDS // 10
@@ -30,18 +31,18 @@ COUNTS = MarginalCounts((1,), ((0,),))
 
 
 class EmptyEngine:
-    def totals(self, statistics):
+    def totals(self, statistics: Sequence[Statistic]) -> list[IntArray]:
         return [np.zeros(statistic.shape, np.int64) for statistic in statistics]
 
 
-def primes(count):
+def primes(count: int) -> list[int]:
     sieve = np.ones(14 * count, bool)
     for factor in range(2, int(len(sieve) ** 0.5) + 1):
         sieve[factor * factor :: factor] = False
     return np.flatnonzero(sieve)[2 : count + 2].tolist()
 
 
-def time_tenths(spend, costs):
+def time_tenths(spend: Callable[[int, Fraction], object], costs: list[Fraction]) -> list[float]:
     seconds = []
     for first in range(0, SPENDS, TENTH):
         start = time.process_time()
@@ -51,18 +52,18 @@ def time_tenths(spend, costs):
     return seconds
 
 
-def time_curator(costs):
+def time_curator(costs: list[Fraction]) -> list[float]:
     curator = Curator(EmptyEngine(), Budget(rho=TOTAL), Relation(), ByteSource.system())
     return time_tenths(lambda _, rho: curator.ask(Query(COUNTS, Gaussian(1 / (2 * rho)))), costs)
 
 
-def time_ledger(costs):
+def time_ledger(costs: list[Fraction]) -> tuple[list[float], float]:
     """Return the times of the charges, and that of checking the full ledger once."""
     # On a disk, each charge waits for several flushes, and the run can take an hour.
     with TemporaryDirectory(dir=MEMORY if MEMORY.is_dir() else None) as folder:
         ledger = Ledger.create(Path(folder, "budget.db"), rho=TOTAL)
 
-        def spend(number, rho):
+        def spend(number: int, rho: Fraction) -> None:
             release = Guarantee(rho, None, None, Relation())
             ledger.charge(release, entry_id=str(number), method="benchmark")
 
@@ -72,13 +73,13 @@ def time_ledger(costs):
         return seconds, time.process_time() - start
 
 
-def report(name, seconds):
+def report(name: str, seconds: list[float]) -> bool:
     ratio = seconds[-1] / seconds[1]
     print(f"| {name} | {sum(seconds):.1f} | {ratio:.2f} |", flush=True)
     return ratio <= TARGET_RATIO
 
 
-def main():
+def main() -> bool:
     awkward = [Fraction(1, prime) for prime in primes(SPENDS)]
     print(f"| {SPENDS:,} spends | CPU seconds | Last tenth / second tenth |\n|---|---|---|")
     met = report("Curator, equal costs", time_curator([TOTAL / SPENDS] * SPENDS))

@@ -7,41 +7,56 @@ figures are the reference results in eth-sri/dp-sniper (ee087b2): bounds at 90% 
 
 import argparse
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from epsilean.audit import lower_bound
+from epsilean.audit.runs import Mechanism
+from epsilean.core.gate import FloatArray
 
 CLAIM = 0.1
 GRID = 1 / 16
 rng = np.random.default_rng()
 
 
-def laplace(scale, *shape):
+def laplace(scale: float, *shape: int) -> FloatArray:
     signs = 2 * rng.integers(0, 2, shape, dtype=np.int8) - 1
     return exponential(scale, *shape) * signs
 
 
-def exponential(scale, *shape):
+def exponential(scale: float, *shape: int) -> FloatArray:
     return scale * rng.standard_exponential(shape)
 
 
-def on_grid(values):
+def on_grid(values: FloatArray) -> FloatArray:
     return np.round(values / GRID) * GRID
 
 
-def histogram(scale, data, size):
+def histogram(scale: float, data: FloatArray, size: int) -> FloatArray:
     return on_grid(data + laplace(scale, size, len(data)))
 
 
-def noisy_max(noise, report_value, data, size):
+def noisy_max(
+    noise: Callable[..., FloatArray], report_value: bool, data: FloatArray, size: int
+) -> ArrayLike:
     noisy = data[:, None] + noise(2 / CLAIM, len(data), size)
     return on_grid(noisy.max(axis=0)) if report_value else noisy.argmax(axis=0)
 
 
-def sparse_vector(threshold_scale, query_scale, data, size, *, threshold=1, stop=True, value=False):
+def sparse_vector(
+    threshold_scale: float,
+    query_scale: float,
+    data: FloatArray,
+    size: int,
+    *,
+    threshold: float = 1,
+    stop: bool = True,
+    value: bool = False,
+) -> FloatArray:
     """The variants of Lyu, Su and Li (2017), with a cut-off of 1. NaN follows the stop."""
     noisy = data[:, None] + laplace(query_scale / CLAIM, len(data), size)
     above = noisy >= threshold + laplace(threshold_scale / CLAIM, size)
@@ -53,7 +68,7 @@ def sparse_vector(threshold_scale, query_scale, data, size, *, threshold=1, stop
 
 @dataclass
 class Row:
-    mechanism: object
+    mechanism: Mechanism
     length: int
     all_move: bool
     is_broken: bool
@@ -79,7 +94,7 @@ ROWS = {
 }
 
 
-def patterns(length, all_move):
+def patterns(length: int, all_move: bool) -> list[tuple[FloatArray, FloatArray]]:
     """The neighbouring inputs that StatDP and DP-Sniper try."""
     ones, place = np.ones(length), np.arange(length)
     first, half = place == 0, place < length // 2
@@ -90,7 +105,7 @@ def patterns(length, all_move):
     return pairs
 
 
-def audit(row, samples):
+def audit(row: Row, samples: int) -> tuple[float, float]:
     """Narrow the pairs down with cheap audits, then audit the best on fresh samples."""
     pairs = patterns(row.length, row.all_move)
     fewer = min(samples, 10**7)
@@ -107,7 +122,7 @@ def audit(row, samples):
     return compared.epsilon_lower, verdict.epsilon_lower
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", nargs="+", choices=ROWS, default=list(ROWS), metavar="NAME")
     parser.add_argument("--samples", type=float, help="final runs on each input, for every row")

@@ -3,22 +3,24 @@
 import argparse
 import statistics
 import time
+from typing import Any
 
 import numpy as np
 
 from epsilean.audit import lower_bound
+from epsilean.audit.runs import Mechanism
 from epsilean.noise import discrete_gaussian, discrete_laplace
 
 
-def gaussian(sigma_squared):
-    def mechanism(data, size):
+def gaussian(sigma_squared: int) -> Mechanism:
+    def mechanism(data: Any, size: int) -> Any:
         noise = discrete_gaussian(sigma_squared=sigma_squared, size=size * np.size(data))
         return data + noise.reshape(size, *np.shape(data))
 
     return mechanism
 
 
-def laplace(scale):
+def laplace(scale: int) -> Mechanism:
     return lambda data, size: data + discrete_laplace(scale=scale, size=size)
 
 
@@ -34,7 +36,7 @@ ROWS = {
 }
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--samples", type=float, default=1e6, help="runs on each input")
     parser.add_argument("--repeats", type=int, default=3)

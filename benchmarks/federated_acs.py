@@ -7,6 +7,7 @@ rows. The server's rows are never a client's. Needs `acs-2019.csv`, NIST's natio
 import argparse
 import csv
 import warnings
+from collections.abc import Callable
 from fractions import Fraction
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from epsilean import FederatedKMeans
 from epsilean.algorithms.federated_steps import Averaging, Spend, fed_dp_init, fed_dp_lloyds
 from epsilean.core.accounting import Budget, rho_for
 from epsilean.core.curator import Curator
+from epsilean.core.gate import FloatArray
 from epsilean.core.lattice import Lattice
 from epsilean.core.queries import Relation
 from epsilean.core.randomness import ByteSource
@@ -31,7 +33,7 @@ EPSILONS = ("0.3", "1")
 SEEDS = range(5)
 
 
-def codes(first, last, *others):
+def codes(first: int, last: int, *others: str) -> dict[str, list[str]]:
     return {"values": [*map(str, range(first, last + 1)), *others]}
 
 
@@ -50,7 +52,7 @@ COLUMNS = {
 }
 
 
-def load(folder):
+def load(folder: Path) -> tuple[list[FloatArray], dict[str, FloatArray]]:
     """Return the states' rows in the unit cube, and several choices of server rows."""
     path, schema = folder / "acs-2019.csv", load_schema(COLUMNS)
     low, high = schema.feature_bounds
@@ -70,7 +72,13 @@ def load(folder):
     }
 
 
-def ours(clients, server_rows, epsilon, seed, unit="row"):
+def ours(
+    clients: list[FloatArray],
+    server_rows: FloatArray | None,
+    epsilon: str,
+    seed: int,
+    unit: str = "row",
+) -> FloatArray:
     model = FederatedKMeans(
         K, bounds=(0, 1), epsilon=epsilon, delta=DELTA, unit=unit, insecure_seed=seed
     )
@@ -79,7 +87,13 @@ def ours(clients, server_rows, epsilon, seed, unit="row"):
         return model.fit(clients, server_rows).cluster_centers_
 
 
-def papers(clients, server_rows, epsilon, seed, start):
+def papers(
+    clients: list[FloatArray],
+    server_rows: FloatArray,
+    epsilon: str,
+    seed: int,
+    start: Callable[..., FloatArray] | None,
+) -> FloatArray:
     """Run FedDP-Init, or a start from the server and one Lloyd step, with Gaussian noise only."""
     radius, origin = np.sqrt(len(COLUMNS)), np.zeros(server_rows.shape[1])
     lattice, generator = Lattice.ball(origin, radius), np.random.default_rng(seed)
@@ -87,7 +101,7 @@ def papers(clients, server_rows, epsilon, seed, start):
     engine = ClientEngine([lattice.encode(rows) for rows in clients])
     gate = Curator(engine, Budget(rho=rho), Relation(), ByteSource.seeded(seed))
 
-    def spend(percent):
+    def spend(percent: int) -> Spend:
         return Spend(Budget(rho=rho * percent / 100), radius * steps)
 
     if start is not None:
@@ -117,18 +131,18 @@ METHODS = {
 }
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, metavar="DIR")
     clients, servers = load(parser.parse_args().data)
     pooled = np.concatenate(clients)
 
-    def cost(centers):
+    def cost(centers: FloatArray) -> float:
         return np.mean(pairwise_distances_argmin_min(pooled, centers)[1] ** 2)
 
     best = cost(baselines.pooled_kmeans(clients, K, np.random.default_rng(0)))
 
-    def ratio(method, *arguments, **options):
+    def ratio(method: Callable[..., FloatArray], *arguments: object, **options: object) -> str:
         costs = [cost(method(clients, *arguments, seed, **options)) for seed in SEEDS]
         return f"{np.median(costs) / best:.3f}"
 

@@ -5,12 +5,14 @@ scikit-learn's best of ten starts on the pooled rows, and the time is the median
 """
 
 import time
+from typing import Any
 
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances_argmin_min
 
 from epsilean import FederatedKMeans
+from epsilean.core.gate import FloatArray
 from epsilean.evaluation.mixture import gaussian_mixture
 
 K = 10
@@ -23,18 +25,18 @@ SETTINGS = {
 }
 
 
-def timed_fit(model, *data):
+def timed_fit(model: KMeans | FederatedKMeans, *data: Any) -> tuple[FloatArray, float]:
     start = time.perf_counter()
     centers = model.fit(*data).cluster_centers_
     return centers, time.perf_counter() - start
 
 
-def cost(rows, centers):
+def cost(rows: FloatArray, centers: FloatArray) -> float:
     distances = pairwise_distances_argmin_min(rows.astype(float), centers.astype(float))[1]
     return np.mean(distances**2)
 
 
-def main():
+def main() -> None:
     print("| Unit | ε | Excess cost | At most | Time / scikit-learn's | At most |")
     print("|---" * 6 + "|")
     for unit, (n_clients, rows_per_client, targets) in SETTINGS.items():

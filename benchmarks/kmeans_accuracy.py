@@ -9,6 +9,7 @@ in brackets of 3 runs of noisy Lloyd. Exits with 1 if a target is missed.
 import argparse
 import sys
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn import datasets
@@ -16,6 +17,7 @@ from sklearn.cluster import KMeans as PlainKMeans
 from sklearn.metrics import pairwise_distances_argmin_min
 
 from epsilean import KMeans
+from epsilean.core.gate import FloatArray
 from epsilean.tables.reading import features_of
 from epsilean.tables.schema import load_schema
 
@@ -37,30 +39,37 @@ PROTOTYPE = {
 }
 
 
-def scaled(rows, low, high):
+def scaled(rows: FloatArray, low: FloatArray | float, high: FloatArray | float) -> FloatArray:
     return 2 * (rows - low) / (high - low) - 1
 
 
-def from_folder(folder, name, columns=None):
+def from_folder(folder: Path, name: str, columns: int | None = None) -> FloatArray:
     schema = load_schema(folder / f"{name}.toml")
     schema = schema.select(schema.names[:columns])
     rows = features_of(folder / f"{name}.csv", schema, "add-remove")
     return scaled(rows, *schema.feature_bounds)
 
 
-def blobs(rng, rows, width, k, spread, shares=None):
+def blobs(
+    rng: np.random.Generator,
+    rows: int,
+    width: int,
+    k: int,
+    spread: float,
+    shares: FloatArray | None = None,
+) -> FloatArray:
     centers = rng.uniform(-0.7, 0.7, (k, width))
     noise = spread * rng.normal(size=(rows, width))
     return np.clip(centers[rng.choice(k, rows, p=shares)] + noise, -1, 1)
 
 
-def skewed(rng, rows, width):
+def skewed(rng: np.random.Generator, rows: int, width: int) -> FloatArray:
     """Correlated log-normal columns, with a public cap."""
     logs = rng.normal(size=(rows, width)) + rng.normal(size=(rows, 1)) / 2
     return scaled(np.minimum(np.exp(logs), 60), 0, 60)
 
 
-def tables(folder):
+def tables(folder: Path) -> dict[str, tuple[FloatArray, int]]:
     """Return each table's rows, which lie in [-1, 1], and its k."""
     rng, wine = np.random.default_rng(2024), datasets.load_wine().data
     halving = 0.5 ** np.arange(6)
@@ -79,15 +88,15 @@ def tables(folder):
     }
 
 
-def median_cost(rows, k, runs, **options):
-    def cost(seed):
+def median_cost(rows: FloatArray, k: int, runs: int, **options: Any) -> float:
+    def cost(seed: int) -> float:
         model = KMeans(k, delta=1e-6, insecure_seed=seed, **options).fit(rows)
         return (pairwise_distances_argmin_min(rows, model.cluster_centers_)[1] ** 2).sum()
 
     return np.median([cost(seed) for seed in range(runs)])
 
 
-def main():
+def main() -> bool:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     header = ["Table", "Rows × columns", "k", *(f"ε = {e}" for e in EPSILONS)]
@@ -115,12 +124,14 @@ def main():
     mean = np.exp(np.mean([np.log(ratios[name][2]) for name in BEST_PEER]))
     worst = max(row[3] for row in ratios.values())
     loose = max(widened[name] / ratios[name][2] for name in ratios if name != "wine")
+    tiny = widened["wine"] / ratios["wine"][2]
     verdicts = [
         ("Least lead over the best peer's recorded figure", margin, "above 0", margin > 0),
         ("Most behind the prototype at ε ≥ 0.5", behind, "at most 0.02", behind <= 0.02),
         ("Geometric mean at ε = 1", mean, "at most 1.06", mean <= 1.06),
         ("Worst at ε = 4, on every table", worst, "at most 1.03", worst <= 1.03),
         ("Worst factor from wide bounds, on all but wine", loose, "at most 1.10", loose <= 1.1),
+        ("The same on wine", tiny, "at most 1.10", tiny <= 1.1),
     ]
     print("\n| On the first four tables, unless stated | Figure | Target |\n|---|---|---|")
     for label, figure, target, met in verdicts:

@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 from pyarrow import parquet
 
 from epsilean import KMeans
@@ -29,7 +30,7 @@ main()
 """
 
 
-def blobs(millions):
+def blobs(millions: int) -> NDArray[np.float32]:
     rng, rows = np.random.default_rng(0), np.empty((millions * MILLION, WIDTH), np.float32)
     centers = rng.uniform(-0.6, 0.6, (K, WIDTH)).astype(np.float32)
     for part in np.split(rows, 10 * millions):
@@ -38,12 +39,12 @@ def blobs(millions):
     return rows
 
 
-def status_bytes(field, text=None):
+def status_bytes(field: str, text: str | None = None) -> int:
     text = text or Path("/proc/self/status").read_text()
     return 1024 * int(re.search(rf"{field}:\s*(\d+)", text)[1])
 
 
-def fit(rows):
+def fit(rows: NDArray[np.float32]) -> tuple[float, float]:
     """Return the seconds, and the memory beyond the input as a part of the input's size."""
     gc.collect()
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
@@ -52,7 +53,7 @@ def fit(rows):
     return time.perf_counter() - start, (status_bytes("VmHWM") - before) / rows.nbytes
 
 
-def from_parquet(rows):
+def from_parquet(rows: NDArray[np.float32]) -> tuple[float, int]:
     """Return the seconds and the peak bytes of the whole command."""
     with TemporaryDirectory() as name:
         folder = Path(name)
@@ -69,7 +70,7 @@ def from_parquet(rows):
         return time.perf_counter() - start, status_bytes("VmHWM", output)
 
 
-def main():
+def main() -> bool:
     rows = blobs(10)
     fit(rows[: MILLION // 5])
     small, large = fit(rows[:MILLION]), fit(rows)

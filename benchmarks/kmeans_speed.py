@@ -8,9 +8,11 @@ after the kernels are loaded. Exits with 1 if a target is missed.
 
 import sys
 import time
+from collections.abc import Callable
 
 import faiss
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.cluster import KMeans as PlainKMeans
 
 from epsilean import KMeans
@@ -22,7 +24,7 @@ SHAPES = [(32, 16, 3), (2, 15, 2), (100, 10, 2), (32, 256, 1)]
 PRIVATE = {"bounds": (-1, 1), "epsilon": 1, "delta": 1e-6}
 
 
-def blobs(rows, width, k):
+def blobs(rows: int, width: int, k: int) -> NDArray[np.float32]:
     rng = np.random.default_rng(0)
     points = rng.standard_normal((rows, width), np.float32)
     points *= 0.1
@@ -30,7 +32,7 @@ def blobs(rows, width, k):
     return points
 
 
-def fits(rows, k):
+def fits(rows: NDArray[np.float32], k: int) -> list[Callable[[], object]]:
     start = np.random.default_rng(1).uniform(-0.3, 0.3, (k, rows.shape[1])).astype(np.float32)
     return [
         lambda: KMeans(k, method="lloyd", n_iter=5, init=start, **PRIVATE).fit(rows),
@@ -43,13 +45,13 @@ def fits(rows, k):
     ]
 
 
-def seconds(call):
+def seconds(call: Callable[[], object]) -> float:
     start = time.perf_counter()
     call()
     return time.perf_counter() - start
 
 
-def main():
+def main() -> bool:
     faiss.omp_set_num_threads(thread_count())
     for call in fits(blobs(ROWS // 10, 32, 16), 16):
         call()

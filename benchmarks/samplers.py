@@ -8,6 +8,7 @@ alternating runs, in CPU time, after one call to warm up. Exits with 1 if a targ
 import statistics
 import sys
 import time
+from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 
@@ -26,7 +27,7 @@ TARGET_SCALES = ["1", "100", "1e6"]
 OTHER_SCALES = ["1e-9", "1234.567", "1e12"]
 
 
-def median_seconds(*calls):
+def median_seconds(*calls: Callable[[], object]) -> list[float]:
     times = [[] for _ in calls]
     for _ in range(1 + REPEATS):
         for call, record in zip(calls, times, strict=True):
@@ -36,7 +37,7 @@ def median_seconds(*calls):
     return [statistics.median(record[1:]) for record in times]
 
 
-def draws_per_second(law, scale):
+def draws_per_second(law: str, scale: Fraction) -> tuple[float, float]:
     """Return our rate and OpenDP's. The scale of a Gaussian is σ."""
     domain = dp.vector_domain(dp.atom_domain(T="i64"))
     if law == "Gaussian":
@@ -49,7 +50,7 @@ def draws_per_second(law, scale):
     return OUR_DRAWS / our_seconds, PEER_DRAWS / peer_seconds
 
 
-def compare_noise():
+def compare_noise() -> bool:
     dp.enable_features("contrib")
     print("| Discrete noise | Scale | epsilean, draws/s | OpenDP, draws/s | Ratio | Target |")
     print("|---|---|---|---|---|---|")
@@ -68,7 +69,7 @@ def compare_noise():
     return all_met
 
 
-def time_selection():
+def time_selection() -> None:
     print("\n| Selection among scores | Multiplicities | Seconds |")
     print("|---|---|---|")
     for count in (1000, 1_000_000):

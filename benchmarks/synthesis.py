@@ -12,11 +12,13 @@ import subprocess
 import sys
 import time
 import tracemalloc
+from collections.abc import Callable
 from fractions import Fraction
 from itertools import combinations
 from math import prod
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,7 +27,7 @@ from epsilean import synthesize
 from epsilean.core.net import sample_net
 from epsilean.core.net.histograms import net_size
 from epsilean.core.randomness import ByteSource
-from epsilean.core.statistics import NetScore
+from epsilean.core.statistics import IntArray, NetScore
 from epsilean.synthesis.workload import read_workload
 from epsilean.tables.schema import load_schema
 
@@ -43,13 +45,13 @@ CASES = [
 TARGET_CANDIDATES_PER_SECOND = 2e7
 
 
-def timed(call):
+def timed(call: Callable[[], object]) -> tuple[object, float]:
     start = time.perf_counter()
     result = call()
     return result, time.perf_counter() - start
 
 
-def largest_error(real, made, queries):
+def largest_error(real: pd.DataFrame, made: pd.DataFrame, queries: str) -> float:
     columns = list(made)
     errors = []
     for group in combinations(columns, 2) if queries == "marginals:2" else [columns]:
@@ -59,7 +61,7 @@ def largest_error(real, made, queries):
     return max(errors)
 
 
-def command_seconds(folder, arguments):
+def command_seconds(folder: Path, arguments: dict[str, Any]) -> float:
     flags = [
         f"--{name}={','.join(value) if name == 'columns' else value}"
         for name, value in arguments.items()
@@ -71,7 +73,7 @@ def command_seconds(folder, arguments):
         return timed(lambda: subprocess.run(command, check=True, capture_output=True))[1]
 
 
-def compare_releases(folder):
+def compare_releases(folder: Path) -> bool:
     real, schema = pd.read_csv(folder / "adult.csv"), load_schema(folder / "adult.toml")
     synthesize(real, schema=schema, columns=SIX, **GAUSSIAN)
     print("| Method, ε = 1 | Cells | Runs | Error | Function, s | Command, s | Target |")
@@ -100,7 +102,7 @@ def compare_releases(folder):
     return all_met
 
 
-def numpy_rate(matrix, histogram, size):
+def numpy_rate(matrix: IntArray, histogram: IntArray, size: int) -> float:
     """Time the peer: numpy scoring candidates that are already in memory, and nothing more."""
     candidates = np.random.default_rng(0).multinomial(size, [1 / 8] * 8, 10**6).astype(float)
     targets, steps = size * matrix @ histogram, float(histogram.sum()) * matrix.T
@@ -108,11 +110,11 @@ def numpy_rate(matrix, histogram, size):
     return len(candidates) / statistics.median(times)
 
 
-def compare_listing():
+def compare_listing() -> bool:
     schema = load_schema({name: {"values": [0, 1]} for name in "abc"})
     matrix, histogram = read_workload("marginals:2", schema).matrix(), np.arange(1, 9) ** 2 * 160
 
-    def draw(size):
+    def draw(size: int) -> IntArray:
         score = NetScore(schema.shape, matrix, size)
         return sample_net(ByteSource.system(), score, histogram, Fraction(1, 2 * size))
 
