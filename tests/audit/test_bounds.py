@@ -102,7 +102,7 @@ ENCODINGS = {
     "huge integer": lambda bit: 10**400 + bit,
     "fraction": lambda bit: Fraction(1, 2 + bit),
     "complex": lambda bit: 1j * bit,
-    "date": lambda bit: np.datetime64("2020-01-01") + bit,
+    "date": lambda bit: np.datetime64("2020-01-01") + np.timedelta64(int(bit), "D"),
     "dataclass": Record,
     "object": Opaque,
     "index": [pd.Series([0], index=[label]) for label in "ab"].__getitem__,
