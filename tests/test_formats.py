@@ -1,18 +1,24 @@
 """Files that an earlier epsilean wrote still open whole. Never regenerate them: add a version.
 
 `fixtures/v1` holds three unseeded releases of made-up rows, one for each kind of noise, with the
-ledger that paid for them and the schema and queries that they used.
+ledger that paid for them, their certificates, and the schema and queries that they used. Its
+pickles are of further releases, beside what each gave when it was stored.
 """
 
 import json
+import pickle
 import shutil
 from fractions import Fraction
+from hashlib import sha256
 from pathlib import Path
 
+import pandas as pd
 import pytest
+from sklearn.base import clone
 
 from epsilean import Ledger, synthesize
 from epsilean.core import ledger, receipt
+from epsilean.lean import project
 
 from support.commands import run
 
@@ -67,3 +73,45 @@ def test_a_stored_schema_and_query_file_mean_what_their_receipts_recorded():
     assert stored("clusters")["schema"] == stored("gaussian")["schema"]
     assert stored("table")["schema"] == stored("selection")["schema"]
     assert stored("table")["parameters"]["queries"] == stored("selection")["parameters"]["queries"]
+
+
+def unpickled(name):
+    expected = json.loads(Path("pickles/expected.json").read_text())[name]
+    return pickle.loads(Path(f"pickles/{name}.pickle").read_bytes()), expected
+
+
+def hashes(folder, names):
+    return {name: sha256(Path(folder, name).read_bytes()).hexdigest() for name in names}
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+@pytest.mark.parametrize("name", ["kmeans", "kmeans-radius", "federated"])
+def test_a_stored_estimator_predicts_and_saves_as_it_did(name):
+    model, expected = unpickled(name)
+    rows = pd.read_csv("pickles/rows.csv")
+    if name == "kmeans-radius":
+        rows = rows[["age", "income"]].to_numpy() / [99, 2e5] / 2
+    assert model.cluster_centers_.tolist() == expected["centers"]
+    assert model.cluster_sizes_.tolist() == expected["sizes"]
+    assert model.predict(rows).tolist() == expected["labels"]
+    assert model.score(rows) == pytest.approx(expected["score"])
+    assert hashes(model.save("saved"), expected["outputs"]) == expected["outputs"]
+    assert clone(model.set_params(ledger=None)).get_params() == model.get_params()
+    assert type(model).__name__ in repr(model)
+
+
+@pytest.mark.parametrize("name", ["marginals", "net"])
+def test_a_stored_synthetic_release_gives_and_saves_its_table(name):
+    release, expected = unpickled(name)
+    assert json.loads(release.table.to_json(orient="values")) == expected["table"]
+    assert hashes(release.save("saved"), expected["outputs"]) == expected["outputs"]
+    assert Path("saved/marginals.png").is_file()
+
+
+@pytest.mark.usefixtures("lean")
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_stored_certificate_still_checks(release):
+    file = Path(shutil.copy(f"certificates/{release}.lean.txt", "Certificate.lean")).resolve()
+    result = project.run("lean", file, root=project.build("Proofs.Model.ReceiptSound"))
+    assert result.returncode == 0, result.stdout
+    assert "[propext, Classical.choice, Quot.sound]" in result.stdout
