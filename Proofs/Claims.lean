@@ -1,18 +1,18 @@
+import Proofs.Algorithms.Federated
+import Proofs.Algorithms.KMeans.Lloyd
+import Proofs.Algorithms.KMeans.LloydSharp
+import Proofs.Algorithms.Net.ErrorBound
+import Proofs.Algorithms.Net.Examples
+import Proofs.Algorithms.Net.LowerBound
+import Proofs.Algorithms.Net.Mixture
+import Proofs.Algorithms.Net.Sampling
 import Proofs.Analysis.Construction.Exp
+import Proofs.Curator.ReceiptSound
 import Proofs.Errata
 import Proofs.Mechanisms.ExponentialPrivacy
 import Proofs.Mechanisms.ExponentialUtility
-import Proofs.Mechanisms.Federated
 import Proofs.Mechanisms.Gaussian
-import Proofs.Mechanisms.KMeans.Lloyd
-import Proofs.Mechanisms.KMeans.LloydSharp
 import Proofs.Mechanisms.Laplace
-import Proofs.Mechanisms.Net.ErrorBound
-import Proofs.Mechanisms.Net.Examples
-import Proofs.Mechanisms.Net.LowerBound
-import Proofs.Mechanisms.Net.Mixture
-import Proofs.Mechanisms.Net.Sampling
-import Proofs.Model.ReceiptSound
 import Proofs.Privacy.Examples
 import Proofs.Privacy.Filter
 import Proofs.Privacy.Group
@@ -387,7 +387,7 @@ theorem perClient_sensitivity (neighbors : Neighbors) (base : BaseStatistic)
 
 /-! ## The curator
 
-`Curator.release`, in `Proofs/Privacy/Curator.lean`, plays an analyst against a curator that prices
+`Curator.release`, in `Proofs/Curator/Definition.lean`, plays an analyst against a curator that prices
 each query by the executable `Query.cost`. The analyst is any adaptive, randomized strategy, and is
 told the number of rows when that is public. `relation.Adj` relates data sets that differ in at most
 `relation.group` units.
@@ -427,7 +427,7 @@ theorem addRemove_to_replace {R : Type} [RealField R] {Output : Type} {unit : Pr
 
 /-! ## Noisy Lloyd
 
-The programs are in `Proofs/Mechanisms/KMeans/Lloyd.lean`. `sumsNoise` is `σ²`, in units of the clipping
+The programs are in `Proofs/Algorithms/KMeans/Lloyd.lean`. `sumsNoise` is `σ²`, in units of the clipping
 bound, and `countsNoise` is `σ'²`. `IsValid` says that these three are positive.
 -/
 
@@ -461,7 +461,7 @@ theorem noisyLloyd_calibrated_isZCDP {R : Type} [RealField R] {lloyd : Lloyd R} 
 
 /-! ## FedDP-KMeans
 
-The analyst is in `Proofs/Mechanisms/Federated.lean`: three rounds of FedDP-Init and then
+The analyst is in `Proofs/Algorithms/Federated.lean`: three rounds of FedDP-Init and then
 FedDP-Lloyds, in the sums or the means variant, with a server that computes anything from the noisy
 answers. `settings.budget`, the pair `(ε, ρ)`, is the sum of the shares of its Laplace and its
 Gaussian steps.
@@ -496,7 +496,7 @@ theorem federatedKMeans_client_isZCDP {R : Type} [RealField R] {Centers : Type} 
 
 /-! ## Receipts
 
-The checker is in `Proofs/Model/Receipt.lean`. `receipt.curator` opens with the receipt's budget,
+The checker is in `Proofs/Curator/Receipt.lean`. `receipt.curator` opens with the receipt's budget,
 `receipt.total`: its `ε` if it states `δ = 0`, and otherwise its `ρ`.
 -/
 
@@ -548,7 +548,7 @@ end
 /-! ## The Net mechanism: privacy
 
 The numbered results are those of Blum, Ligett and Roth, arXiv:1109.2229v1. Their definitions are in
-`Proofs/Mechanisms/Net/Definitions.lean`, and the forms that run are in `Run.lean` beside it.
+`Proofs/Algorithms/Net/Definitions.lean`, and the forms that run are in `Run.lean` beside it.
 -/
 
 /-- Property 3.3. On a minimum `α`-net, with a score of positive sensitivity, the Net mechanism is

@@ -4,7 +4,7 @@ import Proofs.Model.Adjacency
 /-!
 # Errata for the derivation of noisy Lloyd
 
-The derivation that `Proofs/Mechanisms/KMeans/Lloyd.lean` follows reaches a true bound by way of two false
+The derivation that `Proofs/Algorithms/KMeans/Lloyd.lean` follows reaches a true bound by way of two false
 steps. Each is refuted here by a counterexample.
 
 * "`ρ`-zCDP implies `√(2ρ)`-DP." It implies `ε`-DP for no `ε` at all (`exists_isZCDP_not_isPureDP`).

@@ -112,6 +112,6 @@ def test_a_stored_synthetic_release_gives_and_saves_its_table(name):
 @pytest.mark.parametrize("release", RELEASES)
 def test_a_stored_certificate_still_checks(release):
     file = Path(shutil.copy(f"certificates/{release}.lean.txt", "Certificate.lean")).resolve()
-    result = project.run("lean", file, root=project.build("Proofs.Model.ReceiptSound"))
+    result = project.run("lean", file, root=project.build("Proofs.Curator.ReceiptSound"))
     assert result.returncode == 0, result.stdout
     assert "[propext, Classical.choice, Quot.sound]" in result.stdout

@@ -7,7 +7,7 @@ Both draw one of a list of candidates with weight `exp (-rate * score)`. The Pyt
 reads the same bytes and returns the same candidate, but never holds the list: it finds how many
 candidates a filter leaves, and the one at a given place, by a walk or by a recurrence.
 
-The laws are in `Listing.lean`, `Envelope.lean` and `Proofs/Mechanisms/Net/Sampling.lean`.
+The laws are in `Listing.lean`, `Envelope.lean` and `Proofs/Algorithms/Net/Sampling.lean`.
 -/
 
 namespace Epsilean.Sampler

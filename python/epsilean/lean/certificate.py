@@ -19,7 +19,7 @@ from epsilean.lean.index import ALLOWED_AXIOMS
 from epsilean.lean.receipts import KINDS, ParsedReceipt, RecordedQuery
 from epsilean.links import implements
 
-MODULE = "Proofs.Model.ReceiptSound"
+MODULE = "Proofs.Curator.ReceiptSound"
 _TIMEOUT_SECONDS = 300
 _SMALLEST_HINT = Fraction(1, 10**100)
 

@@ -1,5 +1,5 @@
-import Proofs.Mechanisms.Federated
-import Proofs.Mechanisms.KMeans.Lloyd
+import Proofs.Algorithms.Federated
+import Proofs.Algorithms.KMeans.Lloyd
 
 /-!
 # The curator's theorems are not empty

@@ -1,5 +1,5 @@
-import Proofs.Model.Contributions
 import Proofs.Model.Cost
+import Proofs.Sensitivity.Contributions
 
 /-!
 # The sensitivity of sums over rows, and of sums over clipped clients

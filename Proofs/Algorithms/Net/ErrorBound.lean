@@ -1,5 +1,5 @@
-import Proofs.Mechanisms.Net.Approximation
-import Proofs.Mechanisms.Net.Utility
+import Proofs.Algorithms.Net.Approximation
+import Proofs.Algorithms.Net.Utility
 
 /-!
 # The error of the net that runs

@@ -1,4 +1,4 @@
-import Proofs.Mechanisms.Net.Mixture
+import Proofs.Algorithms.Net.Mixture
 import Proofs.Samplers.Envelope
 import Proofs.Samplers.Listing
 

@@ -1,6 +1,6 @@
+import Proofs.Algorithms.Net.Rounding
 import Proofs.Analysis.Multiset
 import Proofs.Model.NetCounting
-import Proofs.Model.NetRounding
 
 /-!
 # Databases, as multisets and as histograms

@@ -1,5 +1,5 @@
+import Proofs.Algorithms.Net.Definitions
 import Proofs.Analysis.Cast
-import Proofs.Mechanisms.Net.Definitions
 
 /-!
 # The sensitivity of the Net mechanism's score

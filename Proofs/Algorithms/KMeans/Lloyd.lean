@@ -1,6 +1,6 @@
 import Proofs.Mechanisms.Gaussian
-import Proofs.Model.Sensitivity
 import Proofs.Privacy.Composition
+import Proofs.Sensitivity.Rows
 
 /-!
 # Noisy Lloyd

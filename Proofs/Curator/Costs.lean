@@ -1,8 +1,8 @@
+import Proofs.Curator.Definition
 import Proofs.Mechanisms.ExponentialPrivacy
-import Proofs.Model.DeclaredSensitivity
-import Proofs.Privacy.Curator
 import Proofs.Privacy.Filter
 import Proofs.Privacy.Group
+import Proofs.Sensitivity.Declared
 
 /-!
 # Every cost is honest

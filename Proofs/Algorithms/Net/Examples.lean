@@ -1,4 +1,4 @@
-import Proofs.Mechanisms.Net.Privacy
+import Proofs.Algorithms.Net.Privacy
 
 /-!
 # Property 3.3 says something

@@ -1,5 +1,5 @@
+import Proofs.Algorithms.Net.Run
 import Proofs.Analysis.Average
-import Proofs.Mechanisms.Net.Run
 
 /-!
 # Sampling the exponential mechanism by counting

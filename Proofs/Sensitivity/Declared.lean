@@ -1,4 +1,4 @@
-import Proofs.Model.LocalSensitivity
+import Proofs.Sensitivity.Local
 
 /-!
 # The declared sensitivities are true

@@ -1,5 +1,5 @@
+import Proofs.Algorithms.Net.Sensitivity
 import Proofs.Analysis.Average
-import Proofs.Mechanisms.Net.Sensitivity
 
 /-!
 # No private mechanism is useful on too few rows

@@ -8,7 +8,7 @@ import Proofs.Model.Cost
 
 The model of `python/epsilean/core/curator.py`. A curator prices each query from public values,
 refuses it if it has no price or the budget cannot pay, and otherwise answers it with noise.
-`Proofs/Privacy/CuratorPrivacy.lean` shows that this protects the data from every analyst.
+`Proofs/Curator/Privacy.lean` shows that this protects the data from every analyst.
 
 Python may round what is left of a budget down, and refuses a batch of queries whole. Both depend on
 public values alone, so an analyst could do the same by declining to ask.

@@ -1,6 +1,6 @@
+import Proofs.Algorithms.Net.Databases
+import Proofs.Algorithms.Net.Measure
 import Proofs.Analysis.Supremum
-import Proofs.Mechanisms.Net.Databases
-import Proofs.Mechanisms.Net.Measure
 
 /-!
 # The Net mechanism, as the source states it

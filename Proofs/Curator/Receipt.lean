@@ -1,5 +1,5 @@
+import Proofs.Curator.Definition
 import Proofs.Privacy.ConversionCheck
-import Proofs.Privacy.Curator
 
 /-!
 # The receipt checker
@@ -7,7 +7,7 @@ import Proofs.Privacy.Curator
 A `Receipt` holds the numbers of a `receipt.json`. `Receipt.faults` lists, in words, every reason
 why they do not support its guarantee, and `Receipt.check` accepts when there is none. No
 sensitivity is read from the receipt: `Charge.cost` derives it from the kind, the bound and the
-relation. `Proofs/Model/ReceiptSound.lean` proves what acceptance means.
+relation. `Proofs/Curator/ReceiptSound.lean` proves what acceptance means.
 -/
 
 namespace Epsilean.Model

@@ -1,7 +1,7 @@
+import Proofs.Algorithms.Net.Sensitivity
 import Proofs.Analysis.Average
 import Proofs.Analysis.Ceiling
 import Proofs.Analysis.Hoeffding
-import Proofs.Mechanisms.Net.Sensitivity
 
 /-!
 # A small net exists

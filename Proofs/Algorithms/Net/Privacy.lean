@@ -1,5 +1,5 @@
+import Proofs.Algorithms.Net.Run
 import Proofs.Mechanisms.ExponentialPrivacy
-import Proofs.Mechanisms.Net.Run
 import Proofs.Model.Adjacency
 
 /-!

@@ -1,4 +1,4 @@
-import Proofs.Model.Sensitivity
+import Proofs.Sensitivity.Rows
 
 /-!
 # The sensitivity, for one row, of statistics that need a whole client

@@ -1,4 +1,4 @@
-import Proofs.Privacy.CuratorPlans
+import Proofs.Curator.Plans
 
 /-!
 # FedDP-KMeans

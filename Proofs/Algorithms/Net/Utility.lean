@@ -1,5 +1,5 @@
+import Proofs.Algorithms.Net.Run
 import Proofs.Mechanisms.ExponentialUtility
-import Proofs.Mechanisms.Net.Run
 
 /-!
 # The Net mechanism is useful

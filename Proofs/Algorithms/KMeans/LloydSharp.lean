@@ -1,4 +1,4 @@
-import Proofs.Mechanisms.KMeans.Lloyd
+import Proofs.Algorithms.KMeans.Lloyd
 
 /-!
 # A sharper bound for the centers of noisy Lloyd

@@ -1,4 +1,4 @@
-import Proofs.Model.Receipt
+import Proofs.Curator.Receipt
 
 /-!
 # The receipt checker accepts some receipts, and refuses their neighbors

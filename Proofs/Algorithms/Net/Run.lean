@@ -1,5 +1,5 @@
+import Proofs.Algorithms.Net.Sensitivity
 import Proofs.Mechanisms.Exponential
-import Proofs.Mechanisms.Net.Sensitivity
 
 /-!
 # The Net mechanism, as it runs

@@ -1,5 +1,5 @@
+import Proofs.Curator.Costs
 import Proofs.Privacy.ConversionCheck
-import Proofs.Privacy.CuratorCosts
 
 /-!
 # A curator protects the data from every analyst

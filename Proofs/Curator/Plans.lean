@@ -1,4 +1,4 @@
-import Proofs.Privacy.CuratorPrivacy
+import Proofs.Curator.Privacy
 
 /-!
 # Plans that fit their budget
