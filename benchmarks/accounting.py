@@ -16,11 +16,12 @@ import numpy as np
 
 from epsilean import Ledger
 from epsilean.core.accounting import Budget
-from epsilean.core.curator import Curator
+from epsilean.core.arrays import IntArray
 from epsilean.core.guarantee import Guarantee
 from epsilean.core.queries import Gaussian, Query, Relation
-from epsilean.core.randomness import ByteSource
-from epsilean.core.statistics import IntArray, MarginalCounts, Statistic
+from epsilean.core.statistics import MarginalCounts, Statistic
+from epsilean.vault.curator import Curator
+from epsilean.vault.randomness import ByteSource
 
 SPENDS = 100_000
 TENTH = SPENDS // 10

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from epsilean.audit import lower_bound
 from epsilean.audit.runs import Mechanism
-from epsilean.core.gate import FloatArray
+from epsilean.core.arrays import FloatArray
 
 CLAIM = 0.1
 GRID = 1 / 16

@@ -15,17 +15,17 @@ import numpy as np
 from sklearn.metrics import pairwise_distances_argmin_min
 
 from epsilean import FederatedKMeans
-from epsilean.algorithms.federated_steps import Averaging, Spend, fed_dp_init, fed_dp_lloyds
+from epsilean.algorithms.federated.steps import Averaging, Spend, fed_dp_init, fed_dp_lloyds
 from epsilean.core.accounting import Budget, rho_for
-from epsilean.core.curator import Curator
-from epsilean.core.gate import FloatArray
+from epsilean.core.arrays import FloatArray
 from epsilean.core.lattice import Lattice
 from epsilean.core.queries import Relation
-from epsilean.core.randomness import ByteSource
-from epsilean.engines.clients import ClientEngine
 from epsilean.evaluation import baselines
-from epsilean.tables.reading import features_of
 from epsilean.tables.schema import load_schema
+from epsilean.vault.curator import Curator
+from epsilean.vault.engines.clients import ClientEngine
+from epsilean.vault.randomness import ByteSource
+from epsilean.vault.reading.table import features_of
 
 K = 10
 DELTA = "1e-6"

@@ -12,7 +12,7 @@ from sklearn.cluster import KMeans
 from sklearn.metrics import pairwise_distances_argmin_min
 
 from epsilean import FederatedKMeans
-from epsilean.core.gate import FloatArray
+from epsilean.core.arrays import FloatArray
 from epsilean.evaluation.mixture import gaussian_mixture
 
 K = 10

@@ -17,9 +17,9 @@ from sklearn.cluster import KMeans as PlainKMeans
 from sklearn.metrics import pairwise_distances_argmin_min
 
 from epsilean import KMeans
-from epsilean.core.gate import FloatArray
-from epsilean.tables.reading import features_of
+from epsilean.core.arrays import FloatArray
 from epsilean.tables.schema import load_schema
+from epsilean.vault.reading.table import features_of
 
 EPSILONS = (0.1, 0.5, 1, 4)
 # Recorded earlier under the same conditions, and not rerun here: in each cell, the best of

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from sklearn.cluster import KMeans as PlainKMeans
 
 from epsilean import KMeans
-from epsilean.engines.threads import thread_count
+from epsilean.vault.engines.threads import thread_count
 
 ROWS = 1_000_000
 # Columns, clusters and runs. The targets are for the first.

@@ -16,8 +16,8 @@ import numpy as np
 import opendp.prelude as dp
 
 from epsilean import noise
-from epsilean.core.randomness import ByteSource
-from epsilean.core.samplers import select
+from epsilean.vault.randomness import ByteSource
+from epsilean.vault.samplers import select
 
 REPEATS = 5
 OUR_DRAWS = 1_000_000

@@ -24,12 +24,13 @@ import numpy as np
 import pandas as pd
 
 from epsilean import synthesize
-from epsilean.core.net import sample_net
-from epsilean.core.net.histograms import net_size
-from epsilean.core.randomness import ByteSource
-from epsilean.core.statistics import IntArray, NetScore
+from epsilean.core.arrays import IntArray
+from epsilean.core.net_members import net_size
+from epsilean.core.statistics import NetScore
 from epsilean.synthesis.workload import read_workload
 from epsilean.tables.schema import load_schema
+from epsilean.vault.randomness import ByteSource
+from epsilean.vault.samplers.net import sample_net
 
 SIX = ["workclass", "marital_status", "relationship", "race", "sex", "income"]
 EIGHT = [*SIX, "education", "occupation"]

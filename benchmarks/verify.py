@@ -10,7 +10,8 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from epsilean import KMeans
-from epsilean.lean import certificate, project
+from epsilean.lean import project
+from epsilean.verification import certificate
 
 CASES = {
     "split": {"n_clusters": 8, "epsilon": 1},

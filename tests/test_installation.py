@@ -21,7 +21,8 @@ from support.commands import run
 ROOT = Path(__file__).parents[1]
 # The command without its checks of our own code, which take a minute and have tests of their own.
 SHORT_AUDIT = """
-from epsilean.audit import faults, report
+from epsilean.audit.report import faults
+from epsilean.audit.report import assembly as report
 from epsilean.cli.app import app
 report.all_checks = lambda: faults.ALL
 app(["audit", "--out", "audit"])

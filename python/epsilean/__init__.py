@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from epsilean.core.ledger import Ledger
     from epsilean.estimators.federated import FederatedKMeans
     from epsilean.estimators.kmeans import KMeans
-    from epsilean.lean.verification import verify
     from epsilean.synthesis import synthesize
+    from epsilean.verification.checks import verify
 
 __all__ = [
     "BudgetExceeded",
@@ -33,7 +33,7 @@ _HOMES = {
     "KMeans": "epsilean.estimators.kmeans",
     "Ledger": "epsilean.core.ledger",
     "synthesize": "epsilean.synthesis",
-    "verify": "epsilean.lean.verification",
+    "verify": "epsilean.verification.checks",
 }
 
 

@@ -10,10 +10,10 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from epsilean.core import samplers
 from epsilean.core.accounting import to_fraction
-from epsilean.core.randomness import ByteSource
 from epsilean.errors import InputError
+from epsilean.vault import samplers
+from epsilean.vault.randomness import ByteSource
 
 __all__ = ["discrete_gaussian", "discrete_laplace"]
 

@@ -5,14 +5,14 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-from epsilean.algorithms.clustering import Region
-from epsilean.algorithms.lloyd import noisy_lloyd
+from epsilean.algorithms.kmeans.clustering import Region
+from epsilean.algorithms.kmeans.lloyd import noisy_lloyd
 from epsilean.core.accounting import Budget
-from epsilean.core.curator import Curator
 from epsilean.core.queries import Relation
-from epsilean.core.randomness import ByteSource
 from epsilean.core.statistics import LATTICE_RADIUS
-from epsilean.engines.memory import MemoryEngine
+from epsilean.vault.curator import Curator
+from epsilean.vault.engines.memory import MemoryEngine
+from epsilean.vault.randomness import ByteSource
 
 from support.clusters import blobs, plain_lloyd
 from support.statistic_cases import lattice_points

@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import nnls
 
-from epsilean.algorithms.contingency import Margins
-from epsilean.algorithms.marginals import error_bar, fit
-from epsilean.algorithms.rounding import round_to_rows
+from epsilean.algorithms.synthesis.contingency import Margins
+from epsilean.algorithms.synthesis.marginals import error_bar, fit
+from epsilean.algorithms.synthesis.rounding import round_to_rows
 from epsilean.core.queries import Gaussian, Laplace, Query
 from epsilean.core.statistics import MarginalCounts
-from epsilean.core.totals import block_totals
+from epsilean.vault.totals.rows import block_totals
 
 from support.laws import SUPPORT, gaussian_law, laplace_law
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from epsilean.algorithms.net import error_bound
+from epsilean.algorithms.synthesis.net import error_bound
 from epsilean.core.statistics import NetScore
 
 from support.nets import brute_law, brute_scores

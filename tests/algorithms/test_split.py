@@ -10,11 +10,11 @@ from sklearn.cluster import KMeans as PlainKMeans
 from sklearn.datasets import load_digits, load_wine
 
 from epsilean import KMeans
-from epsilean.algorithms.clustering import Region
-from epsilean.algorithms.leaves import Leaves
-from epsilean.algorithms.measuring import Reading
-from epsilean.algorithms.merge import weighted_kmeans
-from epsilean.algorithms.split import split
+from epsilean.algorithms.kmeans.clustering import Region
+from epsilean.algorithms.kmeans.leaves import Leaves
+from epsilean.algorithms.kmeans.measuring import NoisyStep
+from epsilean.algorithms.kmeans.merge import weighted_kmeans
+from epsilean.algorithms.kmeans.split import split
 from epsilean.core.statistics import Clipping
 
 from support.clusters import blobs, cost
@@ -81,7 +81,7 @@ def test_any_answers_give_k_centres_in_the_region_and_spend_the_budget(
         sums, counts, spreads = (
             size * rng.normal(size=s) for s in (centers.shape, *[len(radii)] * 2)
         )
-        return Reading(sums, counts, spreads, *[float(share) ** -0.5] * 3)
+        return NoisyStep(sums, counts, spreads, *[float(share) ** -0.5] * 3)
 
     with np.errstate(divide="raise", invalid="raise", over="raise"):
         found = split(measure, rho, Region(np.array(limits)), k, rng, steps=steps)
@@ -93,7 +93,7 @@ def test_any_answers_give_k_centres_in_the_region_and_spend_the_budget(
 
 def test_a_count_is_steadied_only_as_far_as_noise_explains():
     leaves = Leaves(np.zeros((4, 1)), np.array([10.0, 1, 10_000, 0]), np.ones(4))
-    reading = Reading(np.zeros((4, 1)), np.array([-5.0, 500, 7000, 25]), np.zeros(4), 1, 10, 1)
+    reading = NoisyStep(np.zeros((4, 1)), np.array([-5.0, 500, 7000, 25]), np.zeros(4), 1, 10, 1)
     unlucky, surprising, clear, scout = leaves.steadied(reading).counts
     assert 0 < unlucky < 10
     assert surprising == 480

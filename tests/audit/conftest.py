@@ -3,7 +3,7 @@ import os
 import numpy as np
 import pytest
 
-from epsilean.core.randomness import ByteSource
+from epsilean.vault.randomness import ByteSource
 
 # Every test here is repeatable. Another seed shows whether one passes by luck.
 SEED = int(os.environ.get("AUDIT_TEST_SEED", 2026))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from epsilean.audit import faults
+from epsilean.audit.report import faults
 
 
 @pytest.mark.theorem("erratum_zcdp_not_pureDP", "erratum_two_clusters_change")

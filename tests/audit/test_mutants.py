@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 import pytest
 
-from epsilean.audit import analysts, checks
+from epsilean.audit.report import analysts, checks
 
 from support.mutation import (
     HALVED_GAUSSIAN_NOISE,
@@ -48,7 +48,7 @@ CHECKS = {
     "feddp client": replaying("FedDP with sums, adding a client"),
 }
 
-ADD_NOISE = "core.curator.Curator._add_noise"
+ADD_NOISE = "vault.curator.Curator._add_noise"
 L2 = "core.queries.l2_sensitivity_squared"
 NOISE = "noise.astype(object)"
 
@@ -60,7 +60,7 @@ MUTANTS = {
         "feddp row",
         "second_moment) moved",
         Edit(
-            "core.totals.clip",
+            "vault.totals.rows.clip",
             "np.maximum(clipping.radii[labels], norms)",
             "clipping.radii[labels]",
         ),
@@ -68,12 +68,16 @@ MUTANTS = {
     "no clipping of clients": (
         "feddp client",
         "second_moment) moved",
-        Edit("core.clients._clip_clients", "min(unclipped, limit // max(norm, 1))", "unclipped"),
+        Edit(
+            "vault.totals.clients._clip_clients",
+            "min(unclipped, limit // max(norm, 1))",
+            "unclipped",
+        ),
     ),
     "clients clipped in L2 where L1 is due": (
         "feddp client",
         "cluster_counts) moved",
-        Edit("core.clients._clip_clients", "statistic.norm", "'l2'"),
+        Edit("vault.totals.clients._clip_clients", "statistic.norm", "'l2'"),
     ),
     "noise for C where C² is due": (
         "feddp row",
@@ -124,7 +128,7 @@ MUTANTS = {
     "the budget is never spent": (
         "greedy gaussian",
         "ρ",
-        Edit("core.curator.Curator._charge", "self._remaining = left", "pass"),
+        Edit("vault.curator.Curator._charge", "self._remaining = left", "pass"),
     ),
     "the curator opens with twice the budget": (
         "lloyd add",
@@ -140,7 +144,7 @@ MUTANTS = {
         "lloyd add",
         "published something else",
         Edit(
-            "algorithms.lloyd.noisy_lloyd",
+            "algorithms.kmeans.lloyd.noisy_lloyd",
             "Clustering(centers, counts)",
             "Clustering(centers, gate._engine.totals([ClusterCounts(nearest)])[0])",
         ),
@@ -149,7 +153,7 @@ MUTANTS = {
         "lloyd add",
         "fewer queries",
         Edit(
-            "algorithms.lloyd.noisy_lloyd",
+            "algorithms.kmeans.lloyd.noisy_lloyd",
             "range(rounds - by_position)",
             "range(rounds - gate._engine.size() % 2)",
         ),
@@ -157,8 +161,10 @@ MUTANTS = {
     "the number of rows is taken as public": (
         "marginals add",
         "published something else",
-        Edit("core.curator.Curator.public_size", "raise ValueError", "str"),
-        Edit("algorithms.marginals.measure", 'gate.relation.neighbors == "replace"', "True"),
+        Edit("vault.curator.Curator.public_size", "raise ValueError", "str"),
+        Edit(
+            "algorithms.synthesis.marginals.measure", 'gate.relation.neighbors == "replace"', "True"
+        ),
     ),
     "the fitted estimator keeps labels": (
         "split",
@@ -179,7 +185,7 @@ MUTANTS = {
         "cluster_sums) moved",
         Edit("core.queries._require_covered", "if not sound or", "if"),
         Edit(
-            "algorithms.lloyd.noisy_lloyd",
+            "algorithms.kmeans.lloyd.noisy_lloyd",
             "Nearest(region.snap(centers))\n        counts",
             "ByPosition(n_clusters, key=1)\n        counts",
         ),
@@ -217,7 +223,7 @@ MUTANTS = {
     "every release reuses one noise": (
         "greedy laplace",
         "ε",
-        Edit("release.plan.Plan.open", "ByteSource.system()", "ByteSource.seeded(0)"),
+        Edit("vault.plan.Plan.open", "ByteSource.system()", "ByteSource.seeded(0)"),
     ),
     "a pure budget is charged ε²/8 for Laplace noise": (
         "laplace",
@@ -236,7 +242,7 @@ MUTANTS = {
     "the Net mechanism ignores the data": (
         "net accuracy",
         "percentile",
-        Edit("core.curator.Curator.select", "histogram, selection", "histogram[::-1], selection"),
+        Edit("vault.curator.Curator.select", "histogram, selection", "histogram[::-1], selection"),
     ),
 }
 
@@ -278,7 +284,7 @@ def test_permute_and_flip_is_pure_but_costs_more_than_the_exponential_mechanism(
             if generator.random() < exp(-rate * (scores[position] - min(scores))):
                 return position
 
-    with patch("epsilean.core.samplers.select", permute_and_flip):
+    with patch("epsilean.vault.samplers.select", permute_and_flip):
         assert [finding.quantity for finding in violations("selection")] == ["ρ"]
 
 

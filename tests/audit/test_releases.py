@@ -11,8 +11,9 @@ import pytest
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
 
-from epsilean.audit import lower_bound, mechanisms, neighboring_tables
-from epsilean.audit.mechanisms import plan_for
+from epsilean.audit import lower_bound, neighboring_tables
+from epsilean.audit.report import mechanisms
+from epsilean.audit.report.mechanisms import plan_for
 from epsilean.core.lattice import Lattice
 from epsilean.core.statistics import LATTICE_RADIUS, NetScore
 
@@ -123,7 +124,7 @@ def no_clipping_at_all():
         yield
 
 
-QUADRUPLED_RATE = Edit("core.curator.Curator.select", "selection.rate", "4 * selection.rate")
+QUADRUPLED_RATE = Edit("vault.curator.Curator.select", "selection.rate", "4 * selection.rate")
 
 
 READING = test_a_clusters_noisy_statistics_stay_within_rho, FAR_ROW

@@ -12,19 +12,19 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from epsilean import algorithms
-from epsilean.audit import analysts, checks
 from epsilean.audit.replay import ReplayError, replay
+from epsilean.audit.report import analysts, checks
 from epsilean.core.accounting import Budget
-from epsilean.core.curator import Curator
 from epsilean.core.queries import Relation, gaussian_query
-from epsilean.core.randomness import ByteSource
 from epsilean.core.statistics import (
     LocalStatistic,
     MarginalCounts,
     NetScore,
     RowStatistic,
 )
-from epsilean.engines.memory import MemoryEngine
+from epsilean.vault.curator import Curator
+from epsilean.vault.engines.memory import MemoryEngine
+from epsilean.vault.randomness import ByteSource
 
 values = st.floats(-1, 1) | st.sampled_from([-1.0, 1.0, 50.0, -1e300, np.inf, np.nan])
 
@@ -81,7 +81,7 @@ def test_every_analyst_and_every_kind_of_statistic_is_replayed():
     functions = list(functions_that_hold_a_gate())
     assert len(functions) >= 15
     missed = [f"{f.__module__}.{f.__qualname__}" for f in functions if f.__code__ not in called]
-    assert not missed, "Add a release that reaches these to epsilean.audit.analysts.shipped."
+    assert not missed, "Add a release that reaches these to epsilean.audit.report.analysts.shipped."
     statistics = [*get_args(RowStatistic), *get_args(LocalStatistic), NetScore]
     assert kinds == {statistic.kind for statistic in statistics}
 

@@ -7,8 +7,9 @@ import pytest
 from markupsafe import escape
 
 from epsilean import VerificationError
-from epsilean.audit import analysts, checks, faults, page, report
-from epsilean.audit.findings import Finding
+from epsilean.audit.report import analysts, checks, faults, page
+from epsilean.audit.report import assembly as report
+from epsilean.audit.report.findings import Finding
 from epsilean.lean import citations, index
 
 from support.commands import run

@@ -10,8 +10,8 @@ import pytest
 from epsilean import KMeans
 from epsilean.release.features import read_space
 from epsilean.release.kmeans import read_request, release_kmeans
-from epsilean.release.loading import load_rows
-from epsilean.release.plan import Terms, plan_release
+from epsilean.vault.loading import load_rows
+from epsilean.vault.plan import Terms, plan_release
 
 from support.commands import run
 

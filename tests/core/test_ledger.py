@@ -13,7 +13,7 @@ import pytest
 
 from epsilean import BudgetExceeded, InputError, Ledger
 from epsilean.core.accounting import epsilon_for
-from epsilean.release.plan import Terms, plan_release
+from epsilean.vault.plan import Terms, plan_release
 
 
 def spend(ledger, noise="either", **terms):

@@ -15,7 +15,7 @@ from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import estimator_checks
 
 from epsilean import InputError, KMeans, Ledger
-from epsilean.release import loading
+from epsilean.vault import loading
 
 from support.clusters import blobs, cost, distances
 

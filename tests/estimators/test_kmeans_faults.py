@@ -10,10 +10,9 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
 from epsilean import BudgetExceeded, KMeans, Ledger
-from epsilean.core import samplers
 from epsilean.core.lattice import Lattice
-from epsilean.engines.chunks import ChunkEngine
-from epsilean.release import loading
+from epsilean.vault import loading, samplers
+from epsilean.vault.engines.chunks import ChunkEngine
 
 from support.clusters import blobs, plain_lloyd
 

@@ -9,9 +9,7 @@ import numpy as np
 import pytest
 
 from epsilean.core.accounting import Budget, total_epsilon
-from epsilean.core.curator import Curator
 from epsilean.core.queries import Gaussian
-from epsilean.core.randomness import ByteSource
 from epsilean.evaluation.datasets.files import Store
 from epsilean.evaluation.datasets.population import Client, score
 from epsilean.evaluation.experiment import running
@@ -20,6 +18,8 @@ from epsilean.evaluation.experiment.data import load_population
 from epsilean.evaluation.experiment.running import Trial, fit_trial
 from epsilean.evaluation.experiment.schedule import run_epsilon
 from epsilean.evaluation.experiment.settings import INITIALIZATIONS, KEYS
+from epsilean.vault.curator import Curator
+from epsilean.vault.randomness import ByteSource
 
 from support.commands import run
 

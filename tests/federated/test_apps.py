@@ -11,8 +11,8 @@ from flwr.common.constant import ErrorCode
 from flwr.supercore.task_identity import TaskIdentity
 
 from epsilean import BudgetExceeded, FederatedKMeans, InputError, Ledger
-from epsilean.engines.flower import RECORD
 from epsilean.flower import client, server
+from epsilean.vault.engines.flower import RECORD
 
 SETTINGS = {"sites": 3, "schema": "schema.toml", "k": 2, "out": "out", "rho": 1}
 

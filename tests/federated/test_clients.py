@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from epsilean.core import clients as module
 from epsilean.core.statistics import (
     LATTICE_RADIUS,
     MAX_CLIENT_BOUND,
@@ -27,8 +26,9 @@ from epsilean.core.statistics import (
     SecondMoment,
     WithinMargin,
 )
-from epsilean.core.totals import block_totals
-from epsilean.engines.clients import ClientEngine
+from epsilean.vault.engines.clients import ClientEngine
+from epsilean.vault.totals import clients as module
+from epsilean.vault.totals.rows import block_totals
 
 WIDTH = 3
 REACH = LATTICE_RADIUS // 2

@@ -11,10 +11,10 @@ import pytest
 from sklearn.base import clone
 
 from epsilean import BudgetExceeded, FederatedKMeans, InputError, Ledger, VerificationError, verify
-from epsilean.core import samplers
 from epsilean.core.statistics import LATTICE_RADIUS, PerClient
-from epsilean.engines.clients import ClientEngine
 from epsilean.evaluation.mixture import gaussian_mixture
+from epsilean.vault import samplers
+from epsilean.vault.engines.clients import ClientEngine
 
 from support.clusters import blobs, cost
 from support.receipts import edit, put, times

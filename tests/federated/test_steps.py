@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import pairwise_distances
 
-from epsilean.algorithms.federated_steps import (
+from epsilean.algorithms.federated.steps import (
     Averaging,
     Spend,
     average_clusters,
@@ -18,12 +18,12 @@ from epsilean.algorithms.federated_steps import (
     weigh_server_rows,
 )
 from epsilean.core.accounting import Budget
-from epsilean.core.curator import Curator
 from epsilean.core.queries import Laplace, Relation
-from epsilean.core.randomness import ByteSource
 from epsilean.core.statistics import Nearest
-from epsilean.engines.clients import ClientEngine
 from epsilean.evaluation.mixture import gaussian_mixture
+from epsilean.vault.curator import Curator
+from epsilean.vault.engines.clients import ClientEngine
+from epsilean.vault.randomness import ByteSource
 
 STEPS_PER_UNIT = 2000
 AMPLE_RHO, AMPLE_EPSILON = Budget(rho=Fraction(10**8)), Budget(epsilon=Fraction(10**6))

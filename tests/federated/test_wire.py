@@ -21,8 +21,8 @@ from epsilean.core.statistics import (
     SecondMoment,
     WithinMargin,
 )
-from epsilean.engines import wire
-from epsilean.engines.clients import ClientEngine
+from epsilean.vault.engines import wire
+from epsilean.vault.engines.clients import ClientEngine
 
 CENTERS = np.array([[-900, 40], [700, 0]])
 CLIPPING = Clipping(CENTERS, [300, 500], 1000)

@@ -29,8 +29,8 @@ from epsilean.core.statistics import (
     Statistic,
     WithinMargin,
 )
-from epsilean.core.totals import assign, block_totals
-from epsilean.engines.clients import ClientEngine
+from epsilean.vault.engines.clients import ClientEngine
+from epsilean.vault.totals.rows import assign, block_totals
 
 from support.oracle import lean_oracle
 from support.statistic_cases import (

@@ -7,15 +7,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from epsilean.algorithms.clustering import Region
-from epsilean.algorithms.federated_steps import Averaging, Spend, fed_dp_init, fed_dp_lloyds
-from epsilean.algorithms.lloyd import noisy_lloyd
+from epsilean.algorithms.federated.steps import Averaging, Spend, fed_dp_init, fed_dp_lloyds
+from epsilean.algorithms.kmeans.clustering import Region
+from epsilean.algorithms.kmeans.lloyd import noisy_lloyd
 from epsilean.core.accounting import Budget
-from epsilean.core.curator import Curator
 from epsilean.core.queries import Gaussian, Relation
-from epsilean.core.randomness import ByteSource
 from epsilean.core.statistics import LATTICE_RADIUS, ByPosition, Nearest
-from epsilean.engines.clients import ClientEngine
+from epsilean.vault.curator import Curator
+from epsilean.vault.engines.clients import ClientEngine
+from epsilean.vault.randomness import ByteSource
 
 from support.statistic_cases import lattice_points
 

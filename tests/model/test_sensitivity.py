@@ -20,8 +20,8 @@ from epsilean.core.statistics import (
     PerClient,
     SecondMoment,
 )
-from epsilean.core.totals import assign
-from epsilean.engines.clients import ClientEngine
+from epsilean.vault.engines.clients import ClientEngine
+from epsilean.vault.totals.rows import assign
 
 from support.statistic_cases import ALL_KINDS, ROW_KINDS, cases
 

@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from epsilean.core.randomness import ByteSource
+from epsilean.vault.randomness import ByteSource
 
 
 class ScriptedBytes(ByteSource):

@@ -49,14 +49,14 @@ def _edited_code(function, edit):
 
 # These three are used by more than one test file.
 HALVED_GAUSSIAN_NOISE = Edit(
-    "core.curator.Curator._add_noise", "query.noise.sigma_squared", "query.noise.sigma_squared / 4"
+    "vault.curator.Curator._add_noise", "query.noise.sigma_squared", "query.noise.sigma_squared / 4"
 )
 HALVED_LAPLACE_NOISE = Edit(
-    "core.curator.Curator._add_noise", "query.noise.scale", "query.noise.scale / 2"
+    "vault.curator.Curator._add_noise", "query.noise.scale", "query.noise.scale / 2"
 )
 # Inside the kernel, an unclipped row would overflow its 32 bits, which is another fault.
 NO_CLIPPING = Edit(
-    "core.kernels.residuals.residual_totals",
+    "vault.totals.fast.residuals.residual_totals",
     "sums += partial[:, :width]",
     "own = labels[rows]; offsets = points[rows] - origins[own, :width].astype(np.int64); "
     "np.add.at(sums, own, offsets * bound // radii[own, None])",

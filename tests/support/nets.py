@@ -8,7 +8,7 @@ from unittest.mock import patch
 import numpy as np
 from scipy.stats import chisquare
 
-from epsilean.core.net import counting, listing
+from epsilean.vault.samplers.net import counting, listing
 
 
 def all_histograms(cells, size):

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from epsilean import text
 from epsilean.errors import InputError
-from epsilean.tables import text
-from epsilean.tables.cells import cell_of
 from epsilean.tables.schema import Schema, load_schema
+from epsilean.vault.reading.cells import cell_of
 
 TOML = """\
 [columns]

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 from epsilean.errors import InputError
 from epsilean.tables.drafting import draft_schema
-from epsilean.tables.reading import open_table
 from epsilean.tables.schema import load_schema
-from epsilean.tables.text import printable, trim
 from epsilean.tables.writing import csv_bytes
+from epsilean.text import printable, trim
+from epsilean.vault.reading.table import open_table
 
 from support.commands import run
 

@@ -15,11 +15,12 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from epsilean.audit import cells, intervals, outputs
+from epsilean.audit import buckets as cells
+from epsilean.audit import intervals, outputs
 from epsilean.audit.runs import AlwaysRaises, BatchRaised, Mechanism, Runs
 from epsilean.audit.scores import Score, learn_scores
 from epsilean.audit.witnesses import Critic, Event, Tally, best_critic, best_event
-from epsilean.core.gate import FloatArray
+from epsilean.core.arrays import FloatArray
 from epsilean.errors import InputError
 
 MIN_SAMPLES = 100

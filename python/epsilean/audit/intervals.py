@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv
 
-from epsilean.core.gate import FloatArray
+from epsilean.core.arrays import FloatArray
 
 # Any order gives a valid bound from the same two probabilities, so trying many is free.
 _ORDERS = 1 + np.geomspace(1e-3, 1000, 48)

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from epsilean.core.gate import FloatArray
+from epsilean.core.arrays import FloatArray
 
 Rows = NDArray[np.intp]
 # A column's name, the outputs that have it, and their values.

@@ -19,7 +19,7 @@ from unittest.mock import patch
 import numpy as np
 
 from epsilean.core.accounting import Budget
-from epsilean.core.curator import Curator, Engine
+from epsilean.core.arrays import IntArray
 from epsilean.core.queries import (
     Gaussian,
     Query,
@@ -29,7 +29,8 @@ from epsilean.core.queries import (
     l2_sensitivity_squared,
     sensitivity_theorem,
 )
-from epsilean.core.statistics import IntArray, NetScore
+from epsilean.core.statistics import NetScore
+from epsilean.vault.curator import Curator, Engine
 
 _MOST_CANDIDATES = 2_000
 

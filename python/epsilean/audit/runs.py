@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from epsilean.audit.outputs import Batch
-from epsilean.core.gate import FloatArray
+from epsilean.core.arrays import FloatArray
 from epsilean.errors import InputError
 
 Mechanism = Callable[[Any, int], Any]

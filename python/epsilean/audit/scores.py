@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from epsilean.audit import cells
-from epsilean.core.gate import FloatArray
+from epsilean.audit import buckets as cells
+from epsilean.core.arrays import FloatArray
 
 # Takes a matrix with a line for each column, and returns a line or a matrix.
 Reader = Callable[[FloatArray], FloatArray]

@@ -8,7 +8,7 @@ import numpy as np
 
 from epsilean.audit import intervals
 from epsilean.audit.scores import Score
-from epsilean.core.gate import FloatArray
+from epsilean.core.arrays import FloatArray
 
 _CLIPS = (0.1, 0.25, 0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 7)
 

@@ -16,9 +16,9 @@ from epsilean.cli.kmeans import kmeans
 from epsilean.cli.schema import schema
 from epsilean.cli.sweep import sweep
 from epsilean.cli.synth import synth
-from epsilean.cli.terminal import complain
 from epsilean.cli.verify import verify
 from epsilean.errors import BudgetExceeded, InputError, VerificationError
+from epsilean.terminal.printing import complain
 
 # Help is plain, which loads several times faster. Typer 0.20, the newest that Flower allows, would
 # still load rich and print "\[required]".

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Option
 
-from epsilean.cli.terminal import complain, progress, say, say_table
 from epsilean.errors import VerificationError
+from epsilean.terminal.printing import complain, progress, say, say_table
 
 
 def audit(
@@ -28,8 +28,8 @@ def audit(
     if out is not None:
         check_destination(out)
 
-    from epsilean.audit import page
-    from epsilean.audit.report import run_audit
+    from epsilean.audit.report import page
+    from epsilean.audit.report.assembly import run_audit
 
     with progress("Auditing") as advance:
         report = run_audit(advance)

@@ -9,7 +9,7 @@ from typer import Option
 from epsilean.cli import ledger
 from epsilean.cli.kmeans import kmeans
 from epsilean.cli.synth import synth
-from epsilean.cli.terminal import say
+from epsilean.terminal.printing import say
 
 _DATA = Path(__file__).parents[1] / "data"
 _NUMERIC_COLUMNS = "age,education_num,capital_gain,capital_loss,hours_per_week"

@@ -10,10 +10,10 @@ from typing import Annotated
 from typer import Option
 
 from epsilean.cli import options
-from epsilean.cli.terminal import complain, progress, say, say_table, warn
 from epsilean.evaluation.experiment.settings import EPSILON, KEYS, Settings
 from epsilean.evaluation.experiment.values import Choice
 from epsilean.extras import require_extra
+from epsilean.terminal.printing import complain, progress, say, say_table, warn
 
 
 def _with_a_flag_for_each_key(command: Callable[..., None]) -> Callable[..., None]:
@@ -81,12 +81,12 @@ def experiment(
     targets = [] if epsilons is None else epsilons.split(",")
     totals = sorted({Fraction(EPSILON.read(text, "Each of --epsilons")) for text in targets})
 
-    from epsilean.core.randomness import ByteSource
     from epsilean.evaluation.datasets.files import Store
     from epsilean.evaluation.experiment import report
     from epsilean.evaluation.experiment.data import load_population
     from epsilean.evaluation.experiment.running import plan_trials, run_trials
     from epsilean.release.saving import check_destination, write_folder
+    from epsilean.vault.randomness import ByteSource
 
     trials = plan_trials(settings, totals, with_baselines=with_baselines)
     check_destination(out or _unused_folder(settings))

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from epsilean.cli import options
-from epsilean.cli.clusters import say_clusters, say_repairs
-from epsilean.cli.terminal import progress, say, warn
 from epsilean.errors import BudgetExceeded, InputError
+from epsilean.terminal.clusters import say_clusters, say_repairs
+from epsilean.terminal.printing import progress, say, warn
 
 if TYPE_CHECKING:
-    from epsilean.tables.repairs import Repairs
+    from epsilean.vault.reading.repairs import Repairs
 
 Clients = Annotated[
     list[Path], Argument(metavar="CLIENT...", help="One file for each client, with a header.")
@@ -77,14 +77,14 @@ def federated(
       epsilean federated north.csv south.csv --schema people.toml -k 8 \\
         --public-data survey.csv --epsilon 1 --delta 1e-6 --out clusters
     """
-    from epsilean.cli.releasing import releasing
-    from epsilean.engines.clients import ClientEngine
     from epsilean.flower.local import require_local_flower, run_locally
     from epsilean.release import federated as federation
     from epsilean.release.features import FeatureSpace
-    from epsilean.release.plan import Terms, plan_release
-    from epsilean.tables.repairs import merge_repairs
     from epsilean.tables.schema import load_schema
+    from epsilean.terminal.releasing import releasing
+    from epsilean.vault.engines.clients import ClientEngine
+    from epsilean.vault.plan import Terms, plan_release
+    from epsilean.vault.reading.repairs import merge_repairs
 
     if engine not in ("local", "flower"):
         raise InputError(f"--engine must be 'local' or 'flower', not {engine!r}.")

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from epsilean.cli import options
-from epsilean.cli.clusters import say_clusters, say_repairs
-from epsilean.cli.terminal import progress, say, warn
+from epsilean.terminal.clusters import say_clusters, say_repairs
+from epsilean.terminal.printing import progress, say, warn
 
 Method = Annotated[
     str, Option(metavar="split|lloyd", help="Noisy Lloyd is the baseline; split is more accurate.")
@@ -49,12 +49,12 @@ def kmeans(
     Example:
       epsilean kmeans people.csv --schema people.toml -k 8 --epsilon 1 --delta 1e-6 --out clusters
     """
-    from epsilean.cli.releasing import releasing
     from epsilean.release.features import FeatureSpace
     from epsilean.release.kmeans import read_request, release_kmeans, sizes_error_bar
-    from epsilean.release.loading import load_rows
-    from epsilean.release.plan import Terms, plan_release
     from epsilean.tables.schema import load_schema
+    from epsilean.terminal.releasing import releasing
+    from epsilean.vault.loading import load_rows
+    from epsilean.vault.plan import Terms, plan_release
 
     described, chosen = load_schema(schema), options.split_columns(columns)
     space = FeatureSpace.box(described.select(chosen) if chosen else described, scale=not no_scale)

@@ -6,8 +6,8 @@ from typing import Annotated
 
 from typer import Argument, Option, confirm
 
-from epsilean.cli.terminal import complain, progress, say
 from epsilean.errors import InputError
+from epsilean.terminal.printing import complain, progress, say
 
 
 def prepare_lean(module: str) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from epsilean.cli import options
-from epsilean.cli.terminal import say, say_table, warn
+from epsilean.terminal.printing import say, say_table, warn
 
 if TYPE_CHECKING:
     from epsilean.core.ledger import Ledger

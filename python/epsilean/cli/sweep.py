@@ -6,8 +6,8 @@ from typer import Option
 
 from epsilean.cli import options
 from epsilean.cli.kmeans import Iterations
-from epsilean.cli.terminal import progress, say, say_table, warn
 from epsilean.errors import InputError
+from epsilean.terminal.printing import progress, say, say_table, warn
 
 
 def _log_grid(text: str, points: int) -> list[float]:
@@ -46,14 +46,14 @@ def sweep(
     """
     import numpy as np
 
-    from epsilean.cli.clusters import say_repairs
     from epsilean.core.guarantee import read_relation
     from epsilean.evaluation.sweep import NOT_PRIVATE, run_sweep, sweep_files
     from epsilean.release.features import FeatureSpace
     from epsilean.release.kmeans import METHODS, read_request
     from epsilean.release.saving import check_destination, write_folder
-    from epsilean.tables.reading import open_table
     from epsilean.tables.schema import load_schema
+    from epsilean.terminal.clusters import say_repairs
+    from epsilean.vault.reading.table import open_table
 
     rhos, methods = _log_grid(rho, points), METHODS if method is None else (method,)
     described, chosen = load_schema(schema), options.split_columns(columns)

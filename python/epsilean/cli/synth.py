@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from epsilean.cli import options
-from epsilean.cli.terminal import progress, say, warn
+from epsilean.terminal.printing import progress, say, warn
 
 Queries = Annotated[
     str,
@@ -55,9 +55,9 @@ def synth(
       epsilean synth people.csv --schema people.toml --columns sex,race,income \\
         --queries marginals:2 --epsilon 1 --delta 1e-6 --out release
     """
-    from epsilean.cli.releasing import releasing
-    from epsilean.release.plan import Terms
     from epsilean.synthesis.job import HEAVY_REPAIRS, Job
+    from epsilean.terminal.releasing import releasing
+    from epsilean.vault.plan import Terms
 
     terms = Terms(
         epsilon=epsilon,

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from epsilean.cli.lean import prepare_lean
-from epsilean.cli.terminal import say, warn
 from epsilean.errors import VerificationError
+from epsilean.terminal.printing import say, warn
 
 if TYPE_CHECKING:
     from epsilean.core.ledger import Entry, Ledger
-    from epsilean.lean.receipts import ParsedReceipt
+    from epsilean.verification.receipts import ParsedReceipt
 
 
 def verify(
@@ -33,9 +33,9 @@ def verify(
       epsilean verify release/receipt.json --ledger budget.db
     """
     from epsilean.core.ledger import Ledger
-    from epsilean.lean import certificate
-    from epsilean.lean.receipts import read_receipt
-    from epsilean.lean.reconciliation import reconcile
+    from epsilean.verification import certificate
+    from epsilean.verification.receipts import read_receipt
+    from epsilean.verification.reconciliation import reconcile
 
     parsed = [read_receipt(path) for path in receipts]
     opened = None if ledger is None else Ledger(ledger)
@@ -60,9 +60,9 @@ def verify(
 
 
 def _certify(receipt: "ParsedReceipt") -> None:
-    from epsilean.lean.verification import certify
     from epsilean.release.wording import describe_guarantee
-    from epsilean.tables.text import printable
+    from epsilean.text import printable
+    from epsilean.verification.checks import certify
 
     saved = certify(receipt)
     say(f"Verified: {printable(str(receipt.path))}")

@@ -2,14 +2,9 @@
 
 from typing import Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
 from epsilean.core.accounting import Budget
+from epsilean.core.arrays import FloatArray, IntArray
 from epsilean.core.queries import Query, Relation, Selection
-from epsilean.core.statistics import IntArray
-
-FloatArray = NDArray[np.float64]
 
 
 class Gate(Protocol):

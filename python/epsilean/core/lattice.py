@@ -10,10 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from epsilean.core.gate import FloatArray
-from epsilean.core.statistics import LATTICE_RADIUS, IntArray
-
-Points = NDArray[np.int16]
+from epsilean.core.arrays import FloatArray, IntArray, Points
+from epsilean.core.statistics import LATTICE_RADIUS
 
 # Between these, squares and their sums neither overflow nor vanish in float64.
 SMALLEST_EXTENT = 1e-100
@@ -83,7 +81,7 @@ class Lattice:
 
         A NaN becomes its feature's `fill`. Without `fill`, a row that holds one is dropped.
         """
-        from epsilean.core.kernels.encode import encode_ball, encode_box
+        from epsilean.vault.encoding.fast import encode_ball, encode_box
 
         rows = np.ascontiguousarray(rows, np.float32 if rows.dtype == np.float32 else np.float64)
         rows = rows.view()

@@ -85,6 +85,14 @@ class Selection:
         return self.epsilon / (2 * self.statistic.bound)
 
 
+@dataclass(frozen=True)
+class Charge:
+    """A query that was answered, and the ε or ρ that it took from the budget."""
+
+    query: Query | Selection
+    cost: Fraction
+
+
 def sensitivity_theorem(kind: str, unit: str) -> str:
     return "perClient_sensitivity" if unit == "client" else _ROW_THEOREMS[kind]
 

@@ -3,14 +3,14 @@
 Rationals are strings such as "3/200". `docs/formats.md` describes every field.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from hashlib import sha256
 from typing import Any
 
-from epsilean.core.curator import Charge, Curator
+from epsilean.core.accounting import Budget
 from epsilean.core.guarantee import Guarantee
-from epsilean.core.queries import Gaussian, Selection, sensitivity_theorem
+from epsilean.core.queries import Charge, Gaussian, Selection, sensitivity_theorem
 
 Receipt = dict[str, Any]
 
@@ -44,7 +44,8 @@ def hash_outputs(files: Mapping[str, bytes]) -> dict[str, str]:
 
 
 def make_receipt(
-    curator: Curator,
+    charges: Sequence[Charge],
+    unspent: Budget,
     guarantee: Guarantee,
     *,
     method: str,
@@ -72,7 +73,7 @@ def make_receipt(
             "unit": relation.unit,
             "rows_per_person": relation.group,
         },
-        "queries": [_entry(charge, relation.unit) for charge in curator.charges],
-        "unspent": _text(curator.remaining.epsilon + curator.remaining.rho),
+        "queries": [_entry(charge, relation.unit) for charge in charges],
+        "unspent": _text(unspent.epsilon + unspent.rho),
         "outputs": hash_outputs(files),
     }

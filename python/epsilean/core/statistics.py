@@ -8,14 +8,12 @@ and `trunc` rounds towards zero.
 from dataclasses import dataclass
 from fractions import Fraction
 from math import isqrt, prod
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
+from epsilean.core.arrays import IntArray
 from epsilean.links import implements
-
-IntArray = NDArray[np.integer[Any]]
 
 # Rows and centres lie in a ball of this radius, so that their products fit 32 bits.
 LATTICE_RADIUS = 1 << 14

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from epsilean.core.gate import FloatArray
+from epsilean.core.arrays import FloatArray
 from epsilean.errors import InputError
 from epsilean.release.clusters import ClusterRelease
-from epsilean.release.partitions import is_partitioned, partitions_of
 from epsilean.tables.header import Header
 from epsilean.tables.schema import positional_names
+from epsilean.vault.reading.partitions import is_partitioned, partitions_of
 
 
 class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]

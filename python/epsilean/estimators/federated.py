@@ -10,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from epsilean.core.accounting import Number
-from epsilean.core.gate import FloatArray
+from epsilean.core.arrays import FloatArray
 from epsilean.core.ledger import Ledger
-from epsilean.engines.clients import ClientEngine
 from epsilean.errors import InputError
 from epsilean.estimators.base import ReleasedClusters
 from epsilean.release.features import FeatureSpace, read_space
@@ -26,10 +25,11 @@ from epsilean.release.federated import (
     space_around,
     table_with_common_header,
 )
-from epsilean.release.loading import warn_of_repairs
-from epsilean.release.plan import Terms, plan_release
-from epsilean.tables.repairs import merge_repairs
 from epsilean.tables.schema import positional_names
+from epsilean.vault.engines.clients import ClientEngine
+from epsilean.vault.loading import warn_of_repairs
+from epsilean.vault.plan import Terms, plan_release
+from epsilean.vault.reading.repairs import merge_repairs
 
 
 class FederatedKMeans(ReleasedClusters):

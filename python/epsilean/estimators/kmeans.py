@@ -9,9 +9,9 @@ from epsilean.core.ledger import Ledger
 from epsilean.estimators.base import ReleasedClusters
 from epsilean.release.features import read_space
 from epsilean.release.kmeans import read_request, release_kmeans
-from epsilean.release.loading import load_rows, warn_of_repairs
-from epsilean.release.partitions import header_of
-from epsilean.release.plan import Terms, plan_release
+from epsilean.vault.loading import load_rows, warn_of_repairs
+from epsilean.vault.plan import Terms, plan_release
+from epsilean.vault.reading.partitions import header_of
 
 
 class KMeans(ReleasedClusters):

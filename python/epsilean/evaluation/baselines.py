@@ -14,7 +14,7 @@ from sklearn.cluster import KMeans, kmeans_plusplus
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import euclidean_distances
 
-from epsilean.core.gate import FloatArray
+from epsilean.core.arrays import FloatArray
 
 Rows = NDArray[Any]
 

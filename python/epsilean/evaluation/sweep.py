@@ -9,7 +9,7 @@ import sklearn.cluster
 from matplotlib.figure import Figure
 from sklearn.metrics import pairwise_distances_argmin_min
 
-from epsilean.core.gate import FloatArray
+from epsilean.core.arrays import FloatArray
 from epsilean.estimators.kmeans import KMeans
 from epsilean.tables.writing import csv_bytes
 

@@ -13,15 +13,15 @@ import numpy as np
 from flwr.app import ConfigRecord, Context, Message, RecordDict
 from flwr.clientapp import ClientApp
 
-from epsilean.cli.terminal import complain
-from epsilean.engines import masking, wire
-from epsilean.engines.clients import ClientEngine
-from epsilean.engines.flower import RECORD
 from epsilean.errors import InputError
 from epsilean.release.features import FeatureSpace
-from epsilean.release.loading import encode_whole
-from epsilean.tables.reading import Table, open_table
 from epsilean.tables.schema import load_schema
+from epsilean.terminal.printing import complain
+from epsilean.vault.engines import masking, wire
+from epsilean.vault.engines.clients import ClientEngine
+from epsilean.vault.engines.flower import RECORD
+from epsilean.vault.loading import encode_whole
+from epsilean.vault.reading.table import Table, open_table
 
 app = ClientApp()
 

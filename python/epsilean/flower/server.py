@@ -12,19 +12,19 @@ from typing import Any
 from flwr.app import Context
 from flwr.serverapp import Grid, ServerApp
 
-from epsilean.cli.clusters import say_clusters
 from epsilean.cli.options import split_columns
-from epsilean.cli.releasing import releasing
-from epsilean.cli.terminal import warn
 from epsilean.core.statistics import MAX_CLIENTS
-from epsilean.engines.flower import FlowerEngine
 from epsilean.errors import BudgetExceeded, InputError
 from epsilean.release.clusters import ClusterRelease
 from epsilean.release.features import FeatureSpace
 from epsilean.release.federated import METHOD, cautions, read_request, release_federated
-from epsilean.release.plan import Plan, Terms, plan_release
 from epsilean.tables.schema import load_schema
-from epsilean.tables.text import suggestion
+from epsilean.terminal.clusters import say_clusters
+from epsilean.terminal.printing import warn
+from epsilean.terminal.releasing import releasing
+from epsilean.text import suggestion
+from epsilean.vault.engines.flower import FlowerEngine
+from epsilean.vault.plan import Plan, Terms, plan_release
 
 DEFAULT_TIMEOUT = 600
 

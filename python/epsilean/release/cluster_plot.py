@@ -11,8 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from epsilean.core.gate import FloatArray
-from epsilean.core.statistics import IntArray
+from epsilean.core.arrays import FloatArray, IntArray
 from epsilean.release.features import MIN_STEPS, FeatureSpace
 
 _MAX_FEATURES = 24

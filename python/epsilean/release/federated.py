@@ -10,21 +10,21 @@ from typing import Any, Literal
 
 import numpy as np
 
-from epsilean.algorithms.federated import federated_kmeans, sizes_rho
-from epsilean.algorithms.measuring import counts_error_bar
-from epsilean.core.curator import Engine
-from epsilean.core.gate import FloatArray
+from epsilean.algorithms.federated.adaptive import federated_kmeans, sizes_rho
+from epsilean.algorithms.kmeans.measuring import counts_error_bar
+from epsilean.core.arrays import FloatArray, Points
 from epsilean.core.guarantee import Guarantee
-from epsilean.core.lattice import LARGEST_EXTENT, SMALLEST_EXTENT, Points
+from epsilean.core.lattice import LARGEST_EXTENT, SMALLEST_EXTENT
 from epsilean.core.statistics import LATTICE_RADIUS
 from epsilean.errors import InputError
 from epsilean.links import implements
 from epsilean.release.clusters import ClusterRelease, publish_clusters
 from epsilean.release.features import FeatureSpace
-from epsilean.release.loading import encode_whole
-from epsilean.release.plan import Plan
-from epsilean.tables.reading import column_names, features_of, open_table
-from epsilean.tables.repairs import ColumnRepairs, Repairs
+from epsilean.vault.curator import Engine
+from epsilean.vault.loading import encode_whole
+from epsilean.vault.plan import Plan
+from epsilean.vault.reading.repairs import ColumnRepairs, Repairs
+from epsilean.vault.reading.table import column_names, features_of, open_table
 
 METHOD = "federated"
 EngineName = Literal["local", "flower"]

@@ -10,17 +10,17 @@ from typing import Any
 from epsilean.core.accounting import Number
 from epsilean.core.ledger import Ledger
 from epsilean.errors import InputError
-from epsilean.release.plan import Terms, plan_release
 from epsilean.synthesis.limits import MAX_OUTPUT_BYTES, MAX_OUTPUT_ROWS
 from epsilean.synthesis.methods import Forecast, MarginalsMethod, NetMethod, Request
 from epsilean.synthesis.result import TABLE_NAME, SyntheticRelease
-from epsilean.synthesis.rows import Rows, library_of, longest_line
-from epsilean.synthesis.tally import Tally
+from epsilean.synthesis.rows import SyntheticTable, library_of, longest_line
 from epsilean.synthesis.workload import Queries, read_workload
-from epsilean.tables.reading import open_table
-from epsilean.tables.repairs import Repairs
 from epsilean.tables.schema import Schema, load_schema
-from epsilean.tables.text import quoted
+from epsilean.text import quoted
+from epsilean.vault.engines.tally import Tally
+from epsilean.vault.plan import Terms, plan_release
+from epsilean.vault.reading.repairs import Repairs
+from epsilean.vault.reading.table import open_table
 
 SchemaSource = str | os.PathLike[str] | Mapping[str, Any] | Schema
 
@@ -76,7 +76,7 @@ class Job:
         """Charge the budget and make the table."""
         generator = self.plan.analyst_generator()
         outcome = reading.forecast.run(self.plan.open(reading.tally), generator)
-        rows = Rows.shuffled(self._schema, outcome.histogram, generator)
+        rows = SyntheticTable.shuffled(self._schema, outcome.histogram, generator)
         parameters = {"queries": self._workload.to_json(), "rows": len(rows.cells)}
         receipt = self.plan.receipt(
             parameters=parameters | reading.forecast.parameters,

@@ -7,17 +7,18 @@ from math import inf
 
 import numpy as np
 
-from epsilean.algorithms import marginals
-from epsilean.algorithms.net import error_bound, net_mechanism
+from epsilean.algorithms.synthesis import marginals
+from epsilean.algorithms.synthesis.net import error_bound, net_mechanism
 from epsilean.core.accounting import round_up
+from epsilean.core.arrays import IntArray
 from epsilean.core.gate import Gate
 from epsilean.core.guarantee import Guarantee
 from epsilean.core.queries import Gaussian, selection_query
-from epsilean.core.statistics import IntArray, MarginalCounts, NetScore
+from epsilean.core.statistics import MarginalCounts, NetScore
 from epsilean.errors import InputError
 from epsilean.synthesis import limits, sizing
 from epsilean.synthesis.workload import Workload
-from epsilean.tables.text import quoted
+from epsilean.text import quoted
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from epsilean.algorithms.contingency import Margins
-from epsilean.core.gate import FloatArray
+from epsilean.algorithms.synthesis.contingency import Margins
+from epsilean.core.arrays import FloatArray
 from epsilean.core.statistics import MarginalCounts
 from epsilean.synthesis.methods import Outcome
 from epsilean.synthesis.query_file import Columns
 from epsilean.synthesis.workload import Workload
 from epsilean.tables.schema import Column, NumericColumn
-from epsilean.tables.text import printable
+from epsilean.text import printable
 
 MAX_PANELS = 12
 MAX_BARS = 12

@@ -9,12 +9,12 @@ import numpy as np
 
 from epsilean.errors import InputError
 from epsilean.synthesis.limits import MAX_LISTED_QUERIES, MAX_MARGINALS
-from epsilean.tables.cells import CellReader, Notation, Status
 from epsilean.tables.entries import known_keys
 from epsilean.tables.header import Header
 from epsilean.tables.limits import MAX_MAGNITUDE
 from epsilean.tables.schema import NumericColumn, Schema
-from epsilean.tables.text import quoted, suggestion
+from epsilean.text import quoted, suggestion
+from epsilean.vault.reading.cells import CellReader, Notation, Status
 
 Columns = tuple[int, ...]
 # For each column that it mentions, the runs of cells that a query allows.

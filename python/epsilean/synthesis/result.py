@@ -8,7 +8,7 @@ from typing import Any
 from epsilean.core.receipt import Receipt
 from epsilean.release.saving import check_destination, save_release
 from epsilean.synthesis.methods import Outcome
-from epsilean.synthesis.rows import Rows
+from epsilean.synthesis.rows import SyntheticTable
 from epsilean.synthesis.workload import Workload
 
 TABLE_NAME = "synthetic.csv"
@@ -19,7 +19,12 @@ class SyntheticRelease:
     """What `synthesize` returns: a `table`, its `receipt`, and a way to `save` both."""
 
     def __init__(
-        self, rows: Rows, library: str, receipt: Receipt, workload: Workload, outcome: Outcome
+        self,
+        rows: SyntheticTable,
+        library: str,
+        receipt: Receipt,
+        workload: Workload,
+        outcome: Outcome,
     ) -> None:
         self.receipt = receipt
         self._rows = rows

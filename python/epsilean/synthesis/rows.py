@@ -9,7 +9,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from epsilean.core.statistics import IntArray
+from epsilean.core.arrays import IntArray
 from epsilean.tables.numerals import parse_number
 from epsilean.tables.schema import Column, NumericColumn, Schema
 from epsilean.tables.writing import csv_bytes
@@ -19,7 +19,7 @@ _ROWS_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True)
-class Rows:
+class SyntheticTable:
     """Synthetic rows, each as the row-major number of its cell."""
 
     schema: Schema
@@ -28,7 +28,7 @@ class Rows:
     @classmethod
     def shuffled(
         cls, schema: Schema, histogram: IntArray, generator: np.random.Generator
-    ) -> "Rows":
+    ) -> "SyntheticTable":
         """List a histogram's rows in random order, so that any part of them is a fair sample."""
         cells = np.repeat(np.arange(len(histogram), dtype=np.int32), histogram)
         generator.shuffle(cells)
@@ -100,3 +100,7 @@ def longest_line(schema: Schema) -> int:
         texts = (*column.missing, "0" * 24) if isinstance(column, NumericColumn) else column.labels
         length += 1 + max(len(text.encode(errors="replace")) for text in texts)
     return length
+
+
+# Stored pickles name the class so.
+Rows = SyntheticTable

@@ -5,8 +5,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from math import lgamma, log
 
-from epsilean.core.net.counting import last_knot
-from epsilean.core.net.histograms import net_size
+from epsilean.core.net_members import last_knot, net_size
 from epsilean.errors import InputError
 from epsilean.synthesis import limits
 from epsilean.synthesis.workload import Workload

@@ -11,12 +11,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from epsilean.core.statistics import IntArray
+from epsilean.core.arrays import IntArray
 from epsilean.errors import InputError
 from epsilean.synthesis.limits import MAX_CELLS, MAX_COLUMNS, MAX_MARGINALS
 from epsilean.synthesis.query_file import Columns, Conjunction, parse_queries
 from epsilean.tables.schema import Schema
-from epsilean.tables.text import quoted, read_toml, suggestion
+from epsilean.text import quoted, read_toml, suggestion
 
 Queries = str | os.PathLike[str] | Mapping[str, Any]
 

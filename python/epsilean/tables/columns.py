@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from epsilean.errors import InputError
 from epsilean.tables.limits import MAX_CELLS
 from epsilean.tables.numerals import parse_number
-from epsilean.tables.text import quoted
+from epsilean.text import quoted
 
 
 @dataclass(frozen=True)

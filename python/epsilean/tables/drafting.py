@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from epsilean.tables.entries import FileOptions
-from epsilean.tables.files import open_file
 from epsilean.tables.numerals import is_numeral
+from epsilean.vault.reading.files import open_file
 
 _INSTRUCTIONS = """\
 # Fill in each column that you want to use, and delete the others. Take bounds and categories

@@ -13,7 +13,7 @@ import numpy as np
 from epsilean.errors import InputError
 from epsilean.tables.columns import CategoricalColumn, Column, NumericColumn
 from epsilean.tables.limits import MAX_CATEGORIES, MAX_CELLS, MAX_MAGNITUDE
-from epsilean.tables.text import fold, quoted, suggestion, trim
+from epsilean.text import fold, quoted, suggestion, trim
 
 _NUMERIC_KEYS = ("min", "max", "integer", "bins", "edges", "missing", "fill")
 _CATEGORICAL_KEYS = ("values", "missing", "fill")

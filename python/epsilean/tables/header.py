@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from epsilean.errors import InputError
 from epsilean.tables.limits import MAX_FILE_COLUMNS, MAX_TITLE_CELLS
-from epsilean.tables.text import fold, quoted, suggestion, trim
 from epsilean.tables.writing import defuse
+from epsilean.text import fold, quoted, suggestion, trim
 
 Place = TypeVar("Place")
 

@@ -9,7 +9,6 @@ MAX_MAGNITUDE = 1e100  # of a bound, so that sums of squares stay finite
 MAX_RECORD_BYTES = 2**20
 MAX_TITLE_ROWS = 100
 MAX_TITLE_CELLS = 200_000  # not empty; a wide file that lacks a column is refused quickly
-MAX_TEXT_BYTES = 64 * 2**20  # of a schema, a query file, a receipt or a config
 MAX_WORKBOOK_BYTES = 4 * 2**30  # unpacked
 
 # Not a limit on input: about this many cells are held in memory at a time.

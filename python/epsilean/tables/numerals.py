@@ -2,7 +2,7 @@
 
 import re
 
-from epsilean.tables.text import fold
+from epsilean.text import fold
 
 _PLAIN = re.compile(r"[+-]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:e[+-]?[0-9]++)?|inf|infinity)")
 _CURRENCY = re.compile(r"^([+-]?) ?[$€£¥] ?| ?[$€£¥]$")

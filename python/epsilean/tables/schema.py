@@ -14,7 +14,7 @@ from epsilean.tables.columns import CategoricalColumn, Column, NumericColumn
 from epsilean.tables.entries import FileOptions, known_keys, parse_column, parse_file_options
 from epsilean.tables.header import Header
 from epsilean.tables.limits import MAX_SCHEMA_COLUMNS
-from epsilean.tables.text import fold, quoted, read_toml
+from epsilean.text import fold, quoted, read_toml
 
 __all__ = ["CategoricalColumn", "Column", "NumericColumn", "Schema", "load_schema"]
 

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from epsilean.errors import InputError
 from epsilean.evaluation.datasets.files import Store, common_width, read_clients, write_clients
 from epsilean.evaluation.datasets.population import Client, Population
-from epsilean.tables.text import decode
+from epsilean.text import decode
 
 SURVEY_URL = "https://www2.census.gov/programs-surveys/acs"
 _POSTAL_AND_FIPS = """

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from sklearn.metrics import pairwise_distances_argmin_min
 from sklearn.metrics.cluster import contingency_matrix
 
-from epsilean.core.gate import FloatArray
+from epsilean.core.arrays import FloatArray
 
 _BLOCK_ENTRIES = 1 << 21
 

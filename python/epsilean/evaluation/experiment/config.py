@@ -8,7 +8,7 @@ import yaml
 
 from epsilean.errors import InputError
 from epsilean.evaluation.experiment.settings import KEYS, Settings
-from epsilean.tables.text import printable, quoted, read_text, suggestion, trim
+from epsilean.text import printable, quoted, read_text, suggestion, trim
 
 _DEFAULTS = Settings()
 # What editors and word processors put in place of spaces and quotes. YAML knows none of them.

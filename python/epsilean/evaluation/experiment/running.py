@@ -6,14 +6,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from epsilean.algorithms.federated_paper import paper_kmeans
+from epsilean.algorithms.federated.paper import paper_kmeans
 from epsilean.core.accounting import Budget
-from epsilean.core.curator import Curator
-from epsilean.core.gate import FloatArray
+from epsilean.core.arrays import FloatArray
 from epsilean.core.lattice import Lattice
 from epsilean.core.queries import Relation
-from epsilean.core.randomness import ByteSource
-from epsilean.engines.clients import ClientEngine
 from epsilean.errors import InputError
 from epsilean.evaluation import baselines
 from epsilean.evaluation.datasets.population import Population, Score, score
@@ -26,6 +23,9 @@ from epsilean.evaluation.experiment.schedule import (
     run_epsilon,
 )
 from epsilean.evaluation.experiment.settings import SERVER_INITIALIZATIONS, Settings
+from epsilean.vault.curator import Curator
+from epsilean.vault.engines.clients import ClientEngine
+from epsilean.vault.randomness import ByteSource
 
 _FROM_SERVER_ROWS = {
     "ServerKMeans++": baselines.server_kmeans_plusplus,

@@ -5,7 +5,7 @@ from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 
 from epsilean.errors import InputError
-from epsilean.tables.text import fold, quoted, suggestion
+from epsilean.text import fold, quoted, suggestion
 
 _TRUE = ("true", "yes", "t", "y", "1", "on")
 _FALSE = ("false", "no", "f", "n", "0", "off")

@@ -1,0 +1,1 @@
+"""FedDP-KMeans as an analyst."""

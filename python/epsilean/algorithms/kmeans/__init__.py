@@ -1,0 +1,1 @@
+"""K-means analysts: the split method and noisy Lloyd."""

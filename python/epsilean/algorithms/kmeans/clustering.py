@@ -1,0 +1,46 @@
+"""What the k-means analysts share. Everything here is in lattice units, and public or noisy."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from epsilean.core.arrays import FloatArray, IntArray
+from epsilean.core.statistics import LATTICE_RADIUS
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """Where rows can lie: in the lattice's ball, with coordinate j within `±limits[j]`."""
+
+    limits: IntArray
+
+    @property
+    def width(self) -> int:
+        return len(self.limits)
+
+    def project(self, points: FloatArray) -> FloatArray:
+        """Move points into the region, which brings them nearer to every row."""
+        points = np.clip(points, -self.limits, self.limits)
+        norms = np.linalg.norm(points, axis=1, keepdims=True)
+        return np.asarray(points * (LATTICE_RADIUS / np.maximum(norms, LATTICE_RADIUS)))
+
+    def snap(self, points: FloatArray) -> IntArray:
+        """Return lattice points of the region next to `points`, as queries need them."""
+        points = self.project(points)
+        nearest = np.rint(points)
+        outside = (nearest**2).sum(axis=1, keepdims=True) > LATTICE_RADIUS**2
+        return np.where(outside, np.trunc(points), nearest).astype(np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    """Centres, and the noisy size of each cluster when it was last counted."""
+
+    centers: FloatArray
+    sizes: FloatArray
+
+
+def squared_distances(points: FloatArray, centers: FloatArray) -> FloatArray:
+    """Return a matrix with a row for each point and a column for each centre."""
+    squares = (points**2).sum(axis=1)[:, None] + (centers**2).sum(axis=1)
+    return np.asarray(np.maximum(squares - 2 * points @ centers.T, 0))

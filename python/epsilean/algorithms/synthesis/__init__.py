@@ -1,0 +1,1 @@
+"""Analysts that make synthetic tables."""

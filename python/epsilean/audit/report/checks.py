@@ -1,0 +1,166 @@
+"""What `epsilean audit` measures about our own code. Each pair is at or near the worst case."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+import numpy as np
+
+from epsilean.algorithms.synthesis.net import FAILURE, error_bound
+from epsilean.audit.intervals import probability_at_least
+from epsilean.audit.replay import ReplayError
+from epsilean.audit.report import mechanisms
+from epsilean.audit.report.analysts import WIDTH, Analyst, Clients
+from epsilean.audit.report.findings import FALSE_ALARM, Finding, sampled
+from epsilean.audit.report.mechanisms import plan_for
+from epsilean.core.arrays import FloatArray
+from epsilean.core.queries import gaussian_query, laplace_query
+from epsilean.core.statistics import ClusterCounts, Nearest, NetScore
+
+_TWO_CLUSTERS = ClusterCounts(Nearest(np.array([[-100], [100]])))
+_NONE_OR_ONE = np.empty((0, 1), np.int16), np.array([[100]], np.int16)
+
+
+def gaussian_count(rho: float = 0.5, samples: int = 1_000_000) -> list[Finding]:
+    mechanism = mechanisms.count(plan_for(rho=rho))
+    bounds = dict.fromkeys(["discreteGaussian_isZCDP", "discreteGaussian_law"], rho)
+    return sampled("A count with Gaussian noise", mechanism, (0, 1), samples, rho=bounds)
+
+
+def laplace_count(epsilon: float = 1, samples: int = 1_000_000) -> list[Finding]:
+    plan = plan_for(epsilon=epsilon)
+    return sampled(
+        "A count with Laplace noise",
+        mechanisms.count(plan),
+        (0, 1),
+        samples,
+        epsilon=dict.fromkeys(["discreteLaplace_isPureDP", "discreteLaplace_law"], epsilon),
+        rho={"isPureDP_isZCDP": float(plan.guarantee.rho)},
+    )
+
+
+def converted_count(samples: int = 1_000_000) -> list[Finding]:
+    """δ is large here, so that events of that probability can be seen."""
+    mechanism = mechanisms.count(plan_for(epsilon=2, delta=0.001))
+    bounds = {"isZCDP_isApproxDP_tight": 2.0}
+    title = "A Gaussian count at an (ε, δ) budget"
+    return sampled(title, mechanism, (0, 1), samples, epsilon=bounds, delta=0.001)
+
+
+def clipped_reading(samples: int = 200_000) -> list[Finding]:
+    mechanism = mechanisms.reading(plan_for(rho=0.5), radius=1_000)
+    pair = np.empty((0, 2), np.int64), np.array([[6_000, 8_000]])
+    title = "A cluster's sum, count and spread, with a far row"
+    return sampled(title, mechanism, pair, samples, rho={"curator_isZCDP": 0.5})
+
+
+def greedy_gaussian(samples: int = 5_000) -> list[Finding]:
+    plan = plan_for(rho=0.5)
+    query = gaussian_query(_TWO_CLUSTERS, Fraction(1, 4), plan.guarantee.relation)
+    mechanism = mechanisms.greedy(plan, query, attempts=16)
+    bounds = dict.fromkeys(["filter_isZCDP", "isZCDP_compose"], 0.5)
+    title = "An analyst who asks until refused, at a ρ"
+    return sampled(title, mechanism, _NONE_OR_ONE, samples, rho=bounds)
+
+
+def greedy_laplace(samples: int = 5_000) -> list[Finding]:
+    plan = plan_for(epsilon=1)
+    query = laplace_query(_TWO_CLUSTERS, Fraction(1, 2), plan.guarantee.relation)
+    mechanism = mechanisms.greedy(plan, query, attempts=16)
+    bounds = dict.fromkeys(["filter_isPureDP", "isPureDP_compose"], 1.0)
+    title = "An analyst who asks until refused, at an ε"
+    return sampled(title, mechanism, _NONE_OR_ONE, samples, epsilon=bounds)
+
+
+def selection(samples: int = 60_000) -> list[Finding]:
+    plan = plan_for("selection", epsilon=1.5)
+    return sampled(
+        "The exponential mechanism",
+        mechanisms.selection(plan),
+        ([1, 1], [0, 2]),
+        samples,
+        epsilon={"exponentialMechanism_isPureDP": 1.5},
+        rho={"exponentialMechanism_isZCDP": float(plan.guarantee.rho)},
+    )
+
+
+def net_privacy(samples: int = 5_000) -> list[Finding]:
+    mechanism = mechanisms.net(plan_for("selection", epsilon=2), NetScore((2,), "points", 1))
+    pair = np.array([[0], [0]]), np.array([[0], [1]])
+    bounds = dict.fromkeys(["netRun_isPureDP", "netHistogram_isPureDP"], 2.0)
+    return sampled("The Net mechanism's draws", mechanism, pair, samples, epsilon=bounds)
+
+
+def net_accuracy(samples: int = 400) -> list[Finding]:
+    """A mechanism that ignored its input would pass every check of privacy, but not this one."""
+    counts, score = np.array([120, 50, 20, 10]), NetScore((4,), "thresholds", 20)
+    mechanism = mechanisms.net(plan_for("selection", epsilon=1), score)
+    tables = np.array(mechanism(np.repeat(np.arange(4), counts)[:, None], samples))
+    errors = np.sort(np.abs(np.cumsum(tables / score.size - counts / counts.sum(), 1)).max(1))
+    # At least this error is reached more often than the theorem lets its bound be exceeded.
+    rank = next(
+        hits
+        for hits in range(samples)
+        if probability_at_least(hits, samples, FALSE_ALARM) > FAILURE
+    )
+    finding = Finding(
+        "The Net mechanism's error",
+        "sampling",
+        ("netRun_error_bound",),
+        "95th percentile",
+        error_bound(score, int(counts.sum()), Fraction(1)),
+        float(errors[-rank]),
+        f"From {samples:,} tables, for threshold queries on {counts.sum()} rows at ε = 1.",
+    )
+    return [finding]
+
+
+def lloyd_replacing(samples: int = 5_000) -> list[Finding]:
+    mechanism = mechanisms.lloyd(plan_for(rho=1.5, neighbors="replace"), 1, 1, sizes=False)
+    pair = np.array([[-10.0], [0], [0], [0]]), np.array([[10.0], [0], [0], [0]])
+    claims = ["noisyLloyd_replace_isZCDP", "noisyLloyd_calibrated_isZCDP"]
+    bounds = {**dict.fromkeys(claims, 1.5), "noisyLloyd_centers_sharp": 1.0}
+    return sampled(
+        "Noisy Lloyd's centres, replacing a far row", mechanism, pair, samples, rho=bounds
+    )
+
+
+def lloyd_adding(samples: int = 5_000) -> list[Finding]:
+    mechanism = mechanisms.lloyd(plan_for(rho=1), 1, 1)
+    pair = np.zeros((3, 1)), np.array([[10.0], [0], [0], [0]])
+    bounds = {"noisyLloyd_addRemove_isZCDP": 1.0}
+    return sampled("Noisy Lloyd's release, adding a far row", mechanism, pair, samples, rho=bounds)
+
+
+def replay_cases() -> Iterator[tuple[Clients, FloatArray, FloatArray, Fraction]]:
+    """Yield the shared clients, a unit, the unit that replaces it, and the size of the budget."""
+    generator = np.random.default_rng(0)
+    for far in (np.ones(WIDTH), *np.eye(WIDTH)):
+        sides = generator.choice([-0.4, 0.4], (6, 8, 1)) * far
+        shared = list(sides + generator.normal(0, 0.1, (6, 8, WIDTH)))
+        outliers = np.outer([50, 50, -50, 50, 0.1] * 8, far)
+        yield shared, outliers, -outliers, Fraction(1000)
+        yield shared, outliers[:1], -outliers[:1], Fraction(2)
+        yield [np.empty((0, WIDTH))], outliers[:2], np.full((1, WIDTH), np.nan), Fraction(1, 2)
+
+
+def replayed(analyst: Analyst, pairs: int = 12) -> list[Finding]:
+    """Return the exact loss as a share of the budget, and how far each statistic moved."""
+    cases = list(replay_cases())[:pairs]
+    share, moves, queries = 0.0, dict[str, float](), 0
+    for seed, (shared, own, other, amount) in enumerate(cases):
+        try:
+            found = analyst.replay(shared, own, other, amount, seed)
+        except ReplayError as error:
+            return [Finding(analyst.title, "replay", analyst.claims, "loss", 1, None, str(error))]
+        whole = amount * (analyst.budget.epsilon + analyst.budget.rho)
+        share = max(share, float((found.epsilon + found.rho) / whole))
+        moves |= {name: max(move, moves.get(name, 0)) for name, move in found.moves.items()}
+        queries += found.queries
+    detail = f"Same queries and same release on {len(cases)} pairs, over {queries:,} queries."
+    return [
+        Finding(analyst.title, "replay", analyst.claims, "loss ÷ budget", 1, share, detail),
+        *(
+            Finding(analyst.title, "replay", (name,), "move ÷ sensitivity", 1, move, detail)
+            for name, move in moves.items()
+        ),
+    ]

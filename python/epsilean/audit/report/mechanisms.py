@@ -1,0 +1,121 @@
+"""Our releases as mechanisms that `lower_bound` can run. Each run opens a real curator.
+
+A run costs a good part of a millisecond. So some mechanisms put one copy of the table in each of
+many cells, ask once, and take each cell as a run.
+"""
+
+from collections.abc import Callable
+from copy import copy
+from typing import Any
+
+import numpy as np
+
+from epsilean.algorithms.kmeans.clustering import Region
+from epsilean.algorithms.kmeans.lloyd import noisy_lloyd
+from epsilean.algorithms.kmeans.measuring import measure_rows
+from epsilean.algorithms.synthesis import marginals
+from epsilean.algorithms.synthesis.net import net_mechanism
+from epsilean.audit.runs import Mechanism
+from epsilean.core.arrays import FloatArray, IntArray
+from epsilean.core.lattice import Lattice
+from epsilean.core.queries import Query, selection_query
+from epsilean.core.statistics import MarginalCounts, NetScore
+from epsilean.errors import BudgetExceeded
+from epsilean.vault import samplers
+from epsilean.vault.curator import Curator
+from epsilean.vault.engines.memory import MemoryEngine
+from epsilean.vault.plan import Noise, Plan, Terms, plan_release
+from epsilean.vault.randomness import ByteSource
+
+# `reading` takes up to three columns within ±8,000, and uses one more to tell its copies apart.
+_COPIES = 512
+_COPY_POSITIONS = 32 * (np.arange(_COPIES) - _COPIES // 2)
+
+
+def plan_for(noise: Noise = "either", **terms: Any) -> Plan:
+    return plan_release(Terms(**terms), method="audit", noise=noise)
+
+
+def _open(plan: Plan, rows: IntArray) -> Curator:
+    return copy(plan).open(MemoryEngine(rows))
+
+
+def each_run(plan: Plan, analyst: Callable[[Curator], object]) -> Mechanism:
+    """Run an analyst on lattice points or category codes."""
+    return lambda rows, size: [analyst(_open(plan, rows)) for _ in range(size)]
+
+
+def count(plan: Plan) -> Mechanism:
+    """A cell of a noisy marginal. The input is the number of rows in it."""
+
+    def mechanism(rows: int, size: int) -> FloatArray:
+        curator = _open(plan, np.repeat(np.arange(size), rows)[:, None])
+        return marginals.measure(curator, MarginalCounts((size,), ((0,),))).counts
+
+    return mechanism
+
+
+def reading(plan: Plan, radius: int) -> Mechanism:
+    """A cluster's noisy sum, count and spread. The input is its rows' offsets from its centre."""
+
+    def mechanism(offsets: IntArray, size: int) -> FloatArray:
+        centers = np.zeros((_COPIES, offsets.shape[1] + 1), np.int64)
+        centers[:, -1] = _COPY_POSITIONS
+        rows = centers[:, None] + np.pad(offsets, ((0, 0), (0, 1)))
+        points = rows.reshape(-1, centers.shape[1]).astype(np.int16)
+        outputs = []
+        for _ in range(0, size, _COPIES):
+            measure = measure_rows(_open(plan, points))
+            seen = measure(centers, np.full(_COPIES, radius), plan.guarantee.rho)
+            outputs.append(np.column_stack([seen.sums[:, :-1], seen.counts, seen.spreads]))
+        return np.vstack(outputs)[:size]
+
+    return mechanism
+
+
+def lloyd(plan: Plan, n_clusters: int, rounds: int, *, sizes: bool = True) -> Mechanism:
+    """Noisy Lloyd in the unit ball, from raw rows to centres and, if asked, sizes."""
+    generator = np.random.default_rng(0)
+
+    def mechanism(table: FloatArray, size: int) -> Any:
+        lattice = Lattice.ball(np.zeros(table.shape[1]), 1)
+        region = Region(lattice.limits)
+
+        def analyst(curator: Curator) -> FloatArray:
+            found = noisy_lloyd(curator, region, n_clusters, generator, rounds=rounds)
+            return np.append(found.centers, found.sizes if sizes else [])
+
+        return each_run(plan, analyst)(lattice.encode(table), size)
+
+    return mechanism
+
+
+def net(plan: Plan, score: NetScore) -> Mechanism:
+    """The Net mechanism, from category codes to the drawn histogram."""
+    return each_run(plan, lambda curator: net_mechanism(curator, score))
+
+
+def selection(plan: Plan) -> Mechanism:
+    """The exponential mechanism's sampler. The input is a list of scores of sensitivity 1."""
+    guarantee, source = plan.guarantee, ByteSource.system()
+    rate = selection_query(NetScore((2,), "points", 1), guarantee.budget, guarantee.relation).rate
+
+    def mechanism(scores: list[int], size: int) -> list[int]:
+        return [samplers.select(source, rate, scores, [1] * len(scores)) for _ in range(size)]
+
+    return mechanism
+
+
+def greedy(plan: Plan, query: Query, attempts: int) -> Mechanism:
+    """An analyst who repeats a query until it is refused, and publishes every answer."""
+
+    def analyst(curator: Curator) -> FloatArray:
+        answers: list[FloatArray] = []
+        try:
+            while len(answers) < attempts:
+                answers += curator.ask(query)
+        except BudgetExceeded:
+            pass
+        return np.array(answers)
+
+    return each_run(plan, analyst)

@@ -1,0 +1,107 @@
+"""An engine whose rows stay at their sites, which it reaches through Flower.
+
+Each site masks its integers, so that this side learns the roster and the exact totals only.
+"""
+
+import re
+import time
+from collections.abc import Mapping, Sequence
+from math import prod
+
+import numpy as np
+from flwr.app import ConfigRecord, Message, RecordDict
+from flwr.common.constant import ErrorCode
+from flwr.serverapp import Grid
+
+from epsilean.core.arrays import IntArray
+from epsilean.core.statistics import Statistic
+from epsilean.errors import InputError
+from epsilean.vault.engines import wire
+from epsilean.vault.engines.masking import KEY_BYTES, WORD, unmask_total
+
+RECORD = "epsilean"
+_POLL_SECONDS = 0.25
+
+
+class FlowerEngine:
+    """Waits for `n_sites` sites, and has each read its file as `setup` says and make a key.
+
+    Any site that fails, leaves or is silent for `timeout` seconds ends the run.
+    """
+
+    def __init__(self, grid: Grid, n_sites: int, setup: str, timeout: float) -> None:
+        self._grid, self._timeout = grid, timeout
+        self._round = 0
+        self._sites = self._wait_for_sites(n_sites)
+        self._roster = self._exchange("join", ConfigRecord({"setup": setup}), KEY_BYTES)
+
+    def size(self) -> int:
+        raise ValueError("Sites do not report how many rows they hold.")
+
+    def totals(self, statistics: Sequence[Statistic]) -> list[IntArray]:
+        self._round += 1
+        lengths = [prod(statistic.shape) for statistic in statistics]
+        request = ConfigRecord(
+            {"round": self._round, "roster": self._roster, "statistics": wire.encode(statistics)}
+        )
+        total = unmask_total(self._exchange("totals", request, sum(lengths) * WORD.itemsize))
+        parts = np.split(total, np.cumsum(lengths)[:-1])
+        return [part.reshape(s.shape) for part, s in zip(parts, statistics, strict=True)]
+
+    def _wait_for_sites(self, n_sites: int) -> list[int]:
+        deadline = time.monotonic() + self._timeout
+        while len(sites := sorted(self._grid.get_node_ids())) < n_sites:
+            if time.monotonic() > deadline:
+                break
+            time.sleep(_POLL_SECONDS)
+        if len(sites) != n_sites:
+            raise InputError(
+                f"Expected {n_sites} sites, but {len(sites)} connected. Start one SuperNode for "
+                "each site, or correct the setting `sites`."
+            )
+        return sites
+
+    def _exchange(self, action: str, request: ConfigRecord, length: int) -> list[bytes]:
+        """Send every site the same request, and return an answer of `length` bytes from each."""
+        messages = [
+            Message(RecordDict({RECORD: request}), site, f"query.{action}") for site in self._sites
+        ]
+        sent = [name for name in self._grid.push_messages(messages) if name]
+        if len(sent) < len(messages):
+            raise InputError("Flower could not send to every site. Check the SuperLink's log.")
+        awaited = dict(zip(sent, self._sites, strict=True))
+        answers, deadline = [], time.monotonic() + self._timeout
+        while True:
+            for reply in self._grid.pull_messages(list(awaited)):
+                site = awaited.pop(reply.metadata.reply_to_message_id)
+                answers.append(self._read(reply, site, length))
+            if not awaited:
+                return answers
+            if gone := set(awaited.values()) - set(self._grid.get_node_ids()):
+                raise self._failure(min(gone), "dropped out.")
+            if time.monotonic() > deadline:
+                silence = f"did not answer within {self._timeout:g} seconds."
+                raise self._failure(min(awaited.values()), silence)
+            time.sleep(_POLL_SECONDS)
+
+    def _read(self, reply: Message, site: int, length: int) -> bytes:
+        if reply.has_error():
+            if reply.error.code == ErrorCode.NODE_UNAVAILABLE:
+                raise self._failure(site, "dropped out.")
+            # Flower wraps an exception's text as <class '...'>:<'text'>.
+            reason = re.sub(r"(?s)^<class .*?>:<'(.*)'>$", r"\1", reply.error.reason or "")
+            raise self._failure(site, f"failed: {reason}")
+        record: Mapping[str, object] = reply.content.config_records.get(RECORD, ConfigRecord())
+        answer = record.get("answer")
+        if not isinstance(answer, bytes) or len(answer) != length:
+            raise self._failure(
+                site, "sent an answer of the wrong shape. Does it run this version of epsilean?"
+            )
+        return answer
+
+    def _failure(self, site: int, what: str) -> InputError:
+        stage = f"In round {self._round}" if self._round else "While joining"
+        return InputError(
+            f"{stage}, site {site} {what} A release needs every site in every round: "
+            "mend that site, and run again."
+        )

@@ -1,0 +1,158 @@
+"""A release's terms, checked before any row is read, and charged before any noise is drawn."""
+
+import os
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from numbers import Integral
+from typing import Literal
+
+import numpy as np
+
+from epsilean.core.accounting import Number
+from epsilean.core.guarantee import Guarantee, read_guarantee, read_relation
+from epsilean.core.ledger import Ledger
+from epsilean.core.receipt import Receipt, make_receipt
+from epsilean.errors import InputError
+from epsilean.vault.curator import Curator, Engine
+from epsilean.vault.randomness import ByteSource
+
+# What a method asks for: Gaussian noise; Laplace when pure and else Gaussian; or selection alone.
+Noise = Literal["gaussian", "either", "selection"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Terms:
+    """The privacy arguments that every release takes, as the user gave them."""
+
+    epsilon: Number | None = None
+    delta: Number | None = None
+    rho: Number | None = None
+    neighbors: str | None = None
+    unit: str = "row"
+    rows_per_person: int = 1
+    ledger: Ledger | str | os.PathLike[str] | None = None
+    insecure_seed: int | None = None
+
+
+@dataclass
+class Plan:
+    """One release. `open` charges the ledger, and can be called once."""
+
+    method: str
+    guarantee: Guarantee
+    ledger: Ledger | None
+    seed: int | None
+    selection_only: bool
+    entry_id: str = field(default_factory=lambda: secrets.token_hex(16))
+    _charge: Fraction | None = None
+    _curator: Curator | None = None
+
+    def open(self, engine: Engine) -> Curator:
+        """Commit the charge and return the curator. Read and check the input before this."""
+        if self._curator is not None:
+            raise RuntimeError("A plan pays for one curator.")
+        if self.ledger is not None:
+            self._charge = self.ledger.charge(
+                self.guarantee, entry_id=self.entry_id, method=self.method
+            )
+        source = ByteSource.system() if self.seed is None else ByteSource.seeded(self.seed)
+        self._curator = Curator(
+            engine,
+            self.guarantee.budget,
+            self.guarantee.relation,
+            source,
+            selection_only=self.selection_only,
+        )
+        return self._curator
+
+    @property
+    def opened(self) -> bool:
+        return self._curator is not None
+
+    def analyst_generator(self) -> np.random.Generator:
+        """Return randomness for an analyst's own choices. The theorems hold for any outcome."""
+        return np.random.default_rng(self.seed)
+
+    def was_charged(self) -> bool:
+        """Ask the ledger itself, since an interrupt can land just after the commit."""
+        entries = self.ledger.entries() if self.ledger is not None else []
+        return any(entry.id == self.entry_id for entry in entries)
+
+    def receipt(
+        self, *, parameters: Mapping[str, object], schema: object, files: Mapping[str, bytes]
+    ) -> Receipt:
+        """Describe the finished release. `parameters` and `schema` must be public JSON values."""
+        if self._curator is None:
+            raise RuntimeError("Nothing has been released.")
+        ledger = None
+        if self.ledger is not None:
+            ledger = {"id": self.ledger.id, "entry": self.entry_id, "charge": str(self._charge)}
+        return make_receipt(
+            self._curator.charges,
+            self._curator.remaining,
+            self.guarantee,
+            method=self.method,
+            parameters=parameters,
+            schema=schema,
+            ledger=ledger,
+            private=self.seed is None,
+            files=files,
+        )
+
+
+def _read_seed(terms: Terms) -> int | None:
+    seed = terms.insecure_seed
+    if seed is None:
+        return None
+    if not isinstance(seed, Integral) or not 0 <= seed < 2**64:
+        raise InputError(f"insecure_seed must be a whole number from 0 to 2**64 - 1, not {seed!r}.")
+    if terms.ledger is not None:
+        raise InputError(
+            "A seeded run is not private, so it cannot be charged to a ledger. "
+            "Drop the seed for a real release, or the ledger for a test."
+        )
+    return int(seed)
+
+
+def _open_ledger(ledger: object) -> Ledger | None:
+    if ledger is None or isinstance(ledger, Ledger):
+        return ledger
+    if isinstance(ledger, str | os.PathLike):
+        return Ledger(ledger)
+    raise InputError(f"ledger must be a Ledger or the path of one, not {ledger!r}.")
+
+
+def plan_release(terms: Terms, *, method: str, noise: Noise) -> Plan:
+    """Check the terms of a release, and that the ledger can afford it. Nothing is charged yet."""
+    seed = _read_seed(terms)
+    ledger = _open_ledger(terms.ledger)
+    selection_only = noise == "selection"
+    neighbors = terms.neighbors
+    if neighbors is None:
+        usual = ledger.guarantee.relation.neighbors if ledger else "add-remove"
+        neighbors = "replace" if selection_only else usual
+    relation = read_relation(neighbors, terms.unit, terms.rows_per_person)
+    if selection_only and relation.neighbors != "replace":
+        raise InputError(
+            "The Net mechanism treats the number of rows as public, so it needs replace-one "
+            "neighbours. Drop --neighbors, or use --method marginals."
+        )
+    guarantee = read_guarantee(
+        rho=terms.rho,
+        epsilon=terms.epsilon,
+        delta=terms.delta,
+        relation=relation,
+        selection_only=selection_only,
+    )
+    if guarantee.is_pure and noise == "gaussian":
+        raise InputError(
+            f"The {method} method adds Gaussian noise, which cannot give a pure epsilon. "
+            "Add delta (--delta 1e-6), or give rho instead."
+        )
+    if ledger is not None:
+        # A selection's ε is pure and costs ε²/8, so a refusal must not offer a converted one.
+        in_rho = selection_only and not guarantee.is_pure
+        ledger.require_affordable(replace(guarantee, delta=None) if in_rho else guarantee)
+    return Plan(method, guarantee, ledger, seed, selection_only)

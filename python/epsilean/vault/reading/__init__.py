@@ -1,0 +1,1 @@
+"""Readers. Each must read every record on its own, whatever the others hold."""

@@ -1,0 +1,66 @@
+"""Tells what kind of file a path holds, by its first bytes and not by its name."""
+
+import bz2
+import gzip
+import lzma
+import stat
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from epsilean.errors import InputError
+from epsilean.tables.entries import FileOptions
+from epsilean.text import cannot_open, printable
+from epsilean.vault.reading.delimited import DelimitedFile
+from epsilean.vault.reading.parquet import ParquetFiles
+from epsilean.vault.reading.source import Source
+
+_DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh9": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+}
+_UNSUPPORTED = {
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd",
+    b"%PDF-": "a PDF",
+    b"SQLite format": "an SQLite database",
+    b"\x93NUMPY": "a NumPy file",
+    b"ARROW1": "an Arrow file",
+    b"$FL2": "an SPSS file",
+    b"<stata_dta>": "a Stata file",
+    b"[{": "JSON",
+    b'{"': "JSON",
+}
+
+
+def open_file(path: Path, wanted: Sequence[str] | None, options: FileOptions) -> Source:
+    """Open a file, or a folder of Parquet files, and find its header as `find_header` does."""
+    try:
+        mode = path.stat().st_mode
+        start = b""
+        if stat.S_ISREG(mode):
+            with path.open("rb") as file:
+                start = file.read(16)
+    except (OSError, ValueError) as error:
+        raise cannot_open(path, "data file", error) from None
+
+    if stat.S_ISDIR(mode) or start.startswith(b"PAR1\x15"):
+        return ParquetFiles(path, wanted or ())
+    if not stat.S_ISREG(mode):
+        raise InputError(
+            f"{printable(str(path))} is a pipe or a device, but the data is read more than once. "
+            "Save it to a file."
+        )
+    if start.startswith(b"PK\x03\x04"):
+        from epsilean.vault.reading.workbook import Workbook  # openpyxl is slow to import
+
+        return Workbook(path, wanted, options)
+    for signature, kind in _UNSUPPORTED.items():
+        # Without a header, these could be the first letters of someone's row.
+        if start.startswith(signature) and options.names is None:
+            raise InputError(
+                f"{printable(str(path))} is {kind}. Save it as CSV, Parquet or plain .xlsx."
+            )
+    openers = (opener for magic, opener in _DECOMPRESSORS.items() if start.startswith(magic))
+    return DelimitedFile(path, next(openers, open), wanted, options)

@@ -1,0 +1,11 @@
+"""Exact samplers: integer arithmetic on a stream of random bytes.
+
+Each one follows the Lean program of the same name in `Proofs/Samplers/` step by step, and gives
+the same output on the same bytes.
+"""
+
+from epsilean.vault.samplers.arrays import discrete_gaussian, discrete_laplace
+from epsilean.vault.samplers.elementary import uniform
+from epsilean.vault.samplers.selection import select
+
+__all__ = ["discrete_gaussian", "discrete_laplace", "select", "uniform"]

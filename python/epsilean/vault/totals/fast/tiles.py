@@ -1,0 +1,53 @@
+"""Kernels copy a few rows at a time into a tile, which stays in the first-level cache.
+
+A tile has room after its last row. So a vector may run past the end of any row, whatever the
+width, and the kernel ignores the lanes that did.
+"""
+
+from math import prod
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from epsilean.vault.compiling import inlined
+from epsilean.vault.totals.fast.lanes import LANES
+
+Array = NDArray[Any]
+
+_CACHE_LINE = 64
+_TILE_CELLS = 4096
+_MAX_TILE_ROWS = 256
+
+
+def round_up(count: int, multiple: int) -> int:
+    return -(-count // multiple) * multiple
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
+    """Start on a cache line. A vector that straddles two is slow to store and load again."""
+    size = prod(shape) * np.dtype(dtype).itemsize
+    memory = np.zeros(size + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return memory[start : start + size].view(dtype).reshape(shape)
+
+
+@inlined
+def tile_rows(width: int) -> int:
+    """Return a multiple of four."""
+    return max(4, min(_MAX_TILE_ROWS, _TILE_CELLS // width) // 4 * 4)
+
+
+@inlined
+def new_tile(width: int) -> Array:
+    return np.zeros(tile_rows(width) * width + LANES, np.int16)
+
+
+@inlined
+def copy_tile(points: Array, start: int, most: int, tile: Array) -> int:
+    """Copy up to `most` rows from `start`, and return their number."""
+    rows = points[start : start + most]
+    cells = rows.ravel()
+    for j in range(len(cells)):
+        tile[j] = cells[j]
+    return len(rows)

@@ -1,0 +1,99 @@
+"""The kernels at sizes that the comparison with Lean does not reach: wide, long and many."""
+
+import os
+import subprocess
+import sys
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from epsilean.core.statistics import (
+    LATTICE_RADIUS,
+    Clipping,
+    ClusterCounts,
+    ClusterSpreads,
+    ClusterSums,
+    Nearest,
+    SecondMoment,
+    WithinMargin,
+)
+from epsilean.vault.totals.rows import assign, block_totals, clip
+
+from support.clusters import distances
+from support.statistic_cases import lattice_points
+
+SHAPES = [(1, 1), (1, 20), (2, 15), (15, 16), (16, 17), (17, 33), (33, 100), (1025, 3), (5001, 2)]
+
+
+def by_definition(rows, centers, radii, bound):
+    rows = rows.astype(np.int64)
+    labels = distances(rows, centers).argmin(axis=1)
+    residuals, radius = rows - centers[labels], radii[labels]
+    norms = np.ceil(np.sqrt((residuals**2).sum(axis=1))).astype(np.int64)
+    products = residuals * (bound * 2**16 // np.maximum(radius, norms))[:, None]
+    clipped = np.sign(products) * (np.abs(products) // 2**16)
+    members = (labels == np.arange(len(centers))[:, None]).astype(np.int64)
+    spreads = np.minimum(norms, 2 * radius) * bound // radius - bound
+    return [members @ clipped, members.sum(axis=1), members @ spreads], clipped
+
+
+def step(centers, radii, bound=LATTICE_RADIUS):
+    rule, clipping = Nearest(centers), Clipping(centers, radii, bound)
+    return [ClusterSums(rule, clipping), ClusterCounts(rule), ClusterSpreads(rule, clipping)]
+
+
+@pytest.mark.theorem(
+    "clusterSums_sensitivity", "clusterCounts_sensitivity", "clusterSpreads_sensitivity"
+)
+@pytest.mark.parametrize(("width", "k"), SHAPES)
+@pytest.mark.parametrize("reach", [3, LATTICE_RADIUS])
+def test_the_kernels_compute_the_definitions(width, k, reach):
+    rng = np.random.default_rng(width)
+    for count in (0, 1, 6, 60_000 // (width + 60)):
+        rows, centers = (lattice_points(rng, n, width, reach) for n in (count, k))
+        radii, bound = rng.integers(1, 3 * reach, k), int(rng.choice([7, LATTICE_RADIUS]))
+        statistics = step(centers, radii, bound)
+        expected, clipped = by_definition(rows, centers, radii, bound)
+        assert all(map(np.array_equal, block_totals(statistics, rows), expected))
+        labels = assign(statistics[0].rule, rows)
+        assert np.array_equal(clip(statistics[0].clipping, rows, labels), clipped)
+
+
+def test_the_kernels_are_as_exact_without_wide_vectors(tmp_path):
+    portable = {**os.environ, "NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
+    test = f"{__file__}::test_the_kernels_compute_the_definitions"
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", test]
+    result = subprocess.run(command, env=portable, capture_output=True, text=True, timeout=300)
+    assert result.returncode == 0, result.stdout
+
+
+def test_totals_past_32_bits_are_exact():
+    count = 300_000
+    rows = np.full((count, 1), LATTICE_RADIUS, np.int16)
+    statistics = step([[-LATTICE_RADIUS]], [1])
+    sums, counts, spreads, moment = block_totals(
+        [*statistics, SecondMoment(statistics[0].clipping)], rows
+    )
+    assert sums.item() == spreads.item() == count * LATTICE_RADIUS > 2**32
+    assert (counts.item(), moment.item()) == (count, count * LATTICE_RADIUS**2)
+
+
+def test_a_margin_with_long_terms_is_compared_exactly():
+    rows, projection = np.array([[1000]]), [[LATTICE_RADIUS]]
+    for nudge, label in ((0, 0), (-1, -1)):
+        margin = Fraction(10**30 + nudge, 9 * 10**30)
+        assert assign(WithinMargin(projection, [[0], [4000]], margin), rows) == [label]
+
+
+@pytest.mark.parametrize(
+    "rows", [np.full((1, 64), 2**15 - 1, np.int16), np.full((1, 64), 2**16, np.int64)]
+)
+def test_a_row_that_could_wrap_around_is_refused(rows):
+    with pytest.raises(ValueError, match="outside"):
+        block_totals(step(np.zeros((1, 64), int), [100]), rows)
+
+
+def test_rows_of_another_width_are_refused():
+    with pytest.raises(ValueError, match="features"):
+        block_totals(step([[0, 0], [1, 1]], [5, 5]), np.zeros((4, 3), np.int16))
