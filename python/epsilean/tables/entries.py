@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from decimal import Decimal
 from itertools import pairwise
 from numbers import Integral, Real
@@ -40,6 +40,10 @@ class FileOptions:
     encoding: str | None = None
     sheet: str | None = None
     names: tuple[str, ...] | None = None
+    multiline: bool | None = None
+    """Whether a quoted cell may span lines. If None, one may, unless it could hide records."""
+    rows: int | None = None
+    """The public number of rows, where the file cannot tell it."""
 
 
 def known_keys(entry: Mapping[Any, Any], known: tuple[str, ...], where: str) -> dict[str, Any]:
@@ -64,10 +68,17 @@ def parse_file_options(entry: object) -> FileOptions:
     where = "The schema's [file] table"
     if not isinstance(entry, Mapping):
         raise InputError(f'{where} must hold settings, such as decimal = ",".')
-    given = known_keys(entry, ("delimiter", "decimal", "encoding", "sheet", "names"), where)
+    given = known_keys(entry, tuple(option.name for option in fields(FileOptions)), where)
     for key, value in given.items():
         if key == "names":
             given[key] = _texts(value, f"{where}: names")
+        elif key == "multiline":
+            if not isinstance(value, bool):
+                raise InputError(f"{where} needs multiline = true or false, without quotes.")
+        elif key == "rows":
+            if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+                raise InputError(f"{where} needs a positive whole number of rows: rows = 1000.")
+            given[key] = int(value)
         elif not isinstance(value, str):
             raise InputError(f"{where} has {key} = {quoted(value)}, which must be text in quotes.")
     options = FileOptions(**given)
