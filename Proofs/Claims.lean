@@ -1,5 +1,6 @@
 import Proofs.Algorithms.Federated
 import Proofs.Algorithms.KMeans.Lloyd
+import Proofs.Algorithms.KMeans.LloydFromMean
 import Proofs.Algorithms.KMeans.LloydSharp
 import Proofs.Algorithms.Net.ErrorBound
 import Proofs.Algorithms.Net.Examples
@@ -427,12 +428,13 @@ theorem addRemove_to_replace {R : Type} [RealField R] {Output : Type} {unit : Pr
 
 /-! ## Noisy Lloyd
 
-The programs are in `Proofs/Algorithms/KMeans/Lloyd.lean`. `sumsNoise` is `σ²`, in units of the clipping
+The programs are in `Proofs/Algorithms/KMeans/`. `sumsNoise` is `σ²`, in units of the clipping
 bound, and `countsNoise` is `σ'²`. `IsValid` says that these three are positive.
 -/
 
 /-- Under replace-one, `t` rounds from a random partition with exact first counts are
-`(2t/σ² + t/σ'²)`-zCDP. That holds for all the sums and counts together, and so for the centers. -/
+`(2t/σ² + t/σ'²)`-zCDP. That holds for all the sums and counts together, and so for the centers. The
+partition goes by position, so a replaced row must keep its place. No release starts this way. -/
 theorem noisyLloyd_replace_isZCDP {R : Type} [RealField R] {lloyd : Lloyd R} (valid : lloyd.IsValid)
     (k t : Nat) (keys : Dist R Nat) :
     IsZCDP (Adjacent .replace .row) (lloyd.fromPartition k t keys)
@@ -440,6 +442,17 @@ theorem noisyLloyd_replace_isZCDP {R : Type} [RealField R] {lloyd : Lloyd R} (va
       IsZCDP (Adjacent .replace .row) (lloyd.centers k t keys)
         (2 * t / lloyd.sumsNoise + t / lloyd.countsNoise) :=
   Lloyd.fromPartition_centers_isZCDP valid k t keys
+
+/-- Under replace-one, `t` rounds from one cluster of all the rows, whose count is exact, are
+`(2t/σ² + t/σ'²)`-zCDP. When `σ' ≥ σ`, all but the last counts are `2t/σ²`-zCDP. -/
+theorem noisyLloyd_fromMean_isZCDP {R : Type} [RealField R] {lloyd : Lloyd R}
+    (valid : lloyd.IsValid) (origin : Row) (t : Nat) :
+    IsZCDP (Adjacent .replace .row) (lloyd.fromMean origin t)
+        (2 * t / lloyd.sumsNoise + t / lloyd.countsNoise) ∧
+      (lloyd.sumsNoise ≤ lloyd.countsNoise →
+        IsZCDP (Adjacent .replace .row) (fun data => (lloyd.fromMean origin t data).map (·.1))
+          (2 * t / lloyd.sumsNoise)) :=
+  Lloyd.fromMean_isZCDP valid origin t
 
 /-- Under add/remove, `t` rounds from public centers, with noise on every count, are
 `(t/(2σ²) + t/(2σ'²))`-zCDP. -/

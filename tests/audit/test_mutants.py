@@ -154,7 +154,7 @@ MUTANTS = {
         "fewer queries",
         Edit(
             "algorithms.kmeans.lloyd.noisy_lloyd",
-            "range(rounds - by_position)",
+            "range(rounds - from_mean)",
             "range(rounds - gate._engine.size() % 2)",
         ),
     ),
@@ -186,8 +186,9 @@ MUTANTS = {
         Edit("core.queries._require_covered", "if not sound or", "if"),
         Edit(
             "algorithms.kmeans.lloyd.noisy_lloyd",
-            "Nearest(region.snap(centers))\n        counts",
-            "ByPosition(n_clusters, key=1)\n        counts",
+            "ClusterSums(rule, unit_ball)",
+            "ClusterSums(__import__('sys').modules[Nearest.__module__]"
+            ".ByPosition(rule.n_clusters, 1), unit_ball)",
         ),
     ),
     "halved Gaussian noise": ("gaussian", "ρ", HALVED_GAUSSIAN_NOISE),

@@ -72,8 +72,8 @@ def test_a_marginal_with_laplace_noise_stays_within_epsilon(rows, group, epsilon
     assert lower_bound(mechanism, rows, rows + group, 20_000, CONFIDENCE).epsilon_lower <= epsilon
 
 
-@pytest.mark.theorem("noisyLloyd_replace_isZCDP", "noisyLloyd_addRemove_isZCDP")
-@pytest.mark.theorem("noisyLloyd_calibrated_isZCDP", "noisyLloyd_centers_sharp")
+@pytest.mark.theorem("noisyLloyd_fromMean_isZCDP", "noisyLloyd_addRemove_isZCDP")
+@pytest.mark.theorem("noisyLloyd_calibrated_isZCDP")
 @audits(3)
 @example(*OPPOSITE_ROWS)
 @given(

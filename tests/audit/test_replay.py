@@ -35,7 +35,7 @@ def tables(fewest):
     )
 
 
-@pytest.mark.theorem("noisyLloyd_replace_isZCDP", "noisyLloyd_addRemove_isZCDP", "curator_isZCDP")
+@pytest.mark.theorem("noisyLloyd_fromMean_isZCDP", "noisyLloyd_addRemove_isZCDP", "curator_isZCDP")
 @pytest.mark.theorem("federatedKMeans_row_isZCDP", "federatedKMeans_client_isZCDP")
 @pytest.mark.theorem("netHistogram_isPureDP", "curator_isPureDP", "isZCDP_postprocess")
 @pytest.mark.parametrize("analyst", analysts.shipped(), ids=lambda analyst: analyst.title)

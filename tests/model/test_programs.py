@@ -12,7 +12,7 @@ from epsilean.algorithms.kmeans.clustering import Region
 from epsilean.algorithms.kmeans.lloyd import noisy_lloyd
 from epsilean.core.accounting import Budget
 from epsilean.core.queries import Gaussian, Relation
-from epsilean.core.statistics import LATTICE_RADIUS, ByPosition, Nearest
+from epsilean.core.statistics import LATTICE_RADIUS, Nearest
 from epsilean.vault.curator import Curator
 from epsilean.vault.engines.clients import ClientEngine
 from epsilean.vault.randomness import ByteSource
@@ -67,13 +67,12 @@ def run_lloyd(neighbors, seed, rho, n_clusters, rounds):
     return asked, dict(noises)[SUMS], dict(noises)[COUNTS], charged, real
 
 
-@pytest.mark.theorem("noisyLloyd_replace_isZCDP", "noisyLloyd_calibrated_isZCDP")
+@pytest.mark.theorem("noisyLloyd_fromMean_isZCDP")
 @fewer_examples
 @given(seeds, amounts, st.integers(1, 4), st.integers(1, 4))
-def test_lloyd_from_a_partition_costs_what_is_proved(seed, rho, n_clusters, t):
+def test_lloyd_from_the_mean_costs_what_is_proved(seed, rho, n_clusters, t):
     asked, sums_noise, counts_noise, charged, real = run_lloyd("replace", seed, rho, n_clusters, t)
-    later_rounds = [(SUMS, Nearest), (COUNTS, Nearest)] * (t - 1)
-    assert asked == [(SUMS, ByPosition), (COUNTS, Nearest), *later_rounds]
+    assert asked == [(SUMS, Nearest), (COUNTS, Nearest)] * t
     assert min(sums_noise, counts_noise) >= 3 * t / rho
     assert real <= 2 * t / sums_noise + t / counts_noise == charged <= rho
 

@@ -22,7 +22,7 @@ ROWS = blobs(2000, 3, 3)[0]
 ROWS[[5, 700, 1999], 1] = np.nan
 FRAME = pd.DataFrame(ROWS, columns=["a", "b", "c"])
 SCHEMA = "[columns]\n" + "".join(f"{name} = {{ min = -1, max = 1 }}\n" for name in "abc")
-BY_POSITION = {"method": "lloyd", "neighbors": "replace", "n_iter": 3}
+LLOYD = {"method": "lloyd", "neighbors": "replace", "n_iter": 3}
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +54,7 @@ def release(folder, name, data, *options):
     return run("kmeans", data, *terms, *method, "--out", folder / name, *options)
 
 
-@pytest.mark.parametrize("options", [{}, BY_POSITION], ids=["split", "by position"])
+@pytest.mark.parametrize("options", [{}, LLOYD], ids=["split", "lloyd"])
 def test_a_dask_array_gives_the_same_bits(client, options):
     spread = da.from_array(ROWS, chunks=((1, 0, 999, 1000), (2, 1)))
     assert_same(fit(spread, **options), fit(ROWS, **options))
@@ -62,8 +62,8 @@ def test_a_dask_array_gives_the_same_bits(client, options):
 
 def test_a_dask_dataframe_gives_the_same_bits_names_and_labels(client):
     spread = dd.from_pandas(FRAME, npartitions=10)
-    model = fit(spread, **BY_POSITION)
-    assert_same(model, fit(FRAME, **BY_POSITION))
+    model = fit(spread, **LLOYD)
+    assert_same(model, fit(FRAME, **LLOYD))
     assert list(model.feature_names_in_) == ["a", "b", "c"]
     assert np.array_equal(model.predict(spread), model.predict(FRAME))
 
@@ -106,7 +106,7 @@ def test_a_partition_that_comes_back_with_another_length_is_refused():
 
 
 def test_killing_a_worker_that_holds_rows_changes_nothing(client, monkeypatch):
-    expected, passes, totals = fit(ROWS, **BY_POSITION), [], DaskEngine.totals
+    expected, passes, totals = fit(ROWS, **LLOYD), [], DaskEngine.totals
 
     def totals_after_a_kill(engine, statistics):
         passes.append(statistics)
@@ -118,5 +118,5 @@ def test_killing_a_worker_that_holds_rows_changes_nothing(client, monkeypatch):
         return totals(engine, statistics)
 
     monkeypatch.setattr(DaskEngine, "totals", totals_after_a_kill)
-    assert_same(fit(da.from_array(ROWS, chunks=(250, 3)), **BY_POSITION), expected)
+    assert_same(fit(da.from_array(ROWS, chunks=(250, 3)), **LLOYD), expected)
     assert len(passes) == 4

@@ -80,9 +80,7 @@ class _Guided:
         return splitter.polish(splitter.merge(leaves, k), k)
 
     def _spend(self, share: float, bound: float = 1.0) -> Spend:
-        rho = round_down(self.splitter.rho * Fraction(share))
-        self.splitter.left -= rho
-        return Spend(Budget(rho=rho), bound)
+        return Spend(Budget(rho=self.splitter.spend(share)), bound)
 
     def _locate(self) -> Leaves:
         """Estimate the rows' mean, number and spread, widening the search until it holds them."""

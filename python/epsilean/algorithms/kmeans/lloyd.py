@@ -10,12 +10,10 @@ from epsilean.core.gate import Gate
 from epsilean.core.queries import Query, Relation, gaussian_query
 from epsilean.core.statistics import (
     LATTICE_RADIUS,
-    ByPosition,
     Clipping,
     ClusterCounts,
     ClusterSums,
     Nearest,
-    Rule,
 )
 from epsilean.links import implements
 
@@ -33,7 +31,7 @@ def round_budgets(rho: Fraction, rounds: int, relation: Relation) -> tuple[Fract
     return rho / rounds - counts, counts
 
 
-@implements("noisyLloyd_replace_isZCDP", "noisyLloyd_addRemove_isZCDP")
+@implements("noisyLloyd_fromMean_isZCDP", "noisyLloyd_addRemove_isZCDP")
 def noisy_lloyd(
     gate: Gate,
     region: Region,
@@ -45,47 +43,48 @@ def noisy_lloyd(
 ) -> Clustering:
     """Spend all the gate's ρ. Each centre is its noisy sum over `max(1, noisy count)`.
 
-    Under replace-one the first clusters are a random partition, whose sizes are public. Under
-    add/remove they would not be, so it starts from public centres: `start`, or random ones.
+    Under replace-one the number of rows is public, so the first round has one cluster and needs no
+    count. Otherwise it starts from public centres: `start`, or random ones.
     """
     relation = gate.relation
     sums_rho, counts_rho = round_budgets(gate.remaining.rho, rounds, relation)
-    unit_ball = Clipping(
-        np.zeros((n_clusters, region.width), np.int64), np.full(n_clusters, LATTICE_RADIUS)
-    )
 
-    def sums_of(rule: Rule) -> Query:
+    def sums_of(rule: Nearest) -> Query:
+        radii = np.full(rule.n_clusters, LATTICE_RADIUS)
+        unit_ball = Clipping(np.zeros_like(rule.centers), radii)
         return gaussian_query(ClusterSums(rule, unit_ball), sums_rho, relation)
 
-    def counts_of(rule: Rule) -> Query:
+    def counts_of(rule: Nearest) -> Query:
         return gaussian_query(ClusterCounts(rule), counts_rho, relation)
 
-    def means(sums: FloatArray, counts: FloatArray) -> FloatArray:
-        return region.project(sums / np.maximum(counts, 1)[:, None])
-
-    by_position = start is None and relation.neighbors == "replace"
-    if by_position:
-        partition = ByPosition(n_clusters, key=int(rng.integers(1 << 63)))
-        (sums,) = gate.ask(sums_of(partition))
-        centers = means(sums, _partition_sizes(partition, gate.public_size))
+    from_mean = start is None and relation.neighbors == "replace"
+    if from_mean:
+        (total,) = gate.ask(sums_of(Nearest(np.zeros((1, region.width), np.int64))))
+        centers = _about_the_mean(total, max(gate.public_size, 1), region, n_clusters, rng)
     else:
         centers = _random_centers(region, n_clusters, rng) if start is None else start
     # One round's counts and the next round's sums are over the same clusters, so they share a pass.
-    for _ in range(rounds - by_position):
+    for _ in range(rounds - from_mean):
         nearest = Nearest(region.snap(centers))
         counts, sums = gate.ask(counts_of(nearest), sums_of(nearest))
-        centers = means(sums, counts)
-    if by_position:
+        centers = region.project(sums / np.maximum(counts, 1)[:, None])
+    if from_mean:
         (counts,) = gate.ask(counts_of(Nearest(region.snap(centers))))
     return Clustering(centers, counts)
 
 
-def _partition_sizes(partition: ByPosition, rows: int) -> FloatArray:
-    sizes, step = np.zeros(partition.n_clusters), 1 << 16
-    for start in range(0, rows, step):
-        labels = partition.labels(start, min(start + step, rows))
-        sizes += np.bincount(labels, minlength=partition.n_clusters)
-    return sizes
+def _about_the_mean(
+    total: FloatArray, rows: int, region: Region, n_clusters: int, rng: np.random.Generator
+) -> FloatArray:
+    """Scatter centres as the means of a random partition would be, whatever the rows' order.
+
+    The mean of one part in k is off by √((k - 1) / n) of the rows' own standard deviation.
+    """
+    deviations = region.limits * (LATTICE_RADIUS / max(np.linalg.norm(region.limits), 1.0)) / 2
+    # Centres less than a lattice step apart would be rounded to one point.
+    scales = np.sqrt(n_clusters - 1) * np.maximum(deviations / np.sqrt(rows), 1)
+    offsets = scales * rng.normal(size=(n_clusters, region.width))
+    return region.project(region.project(total / rows) + offsets)
 
 
 def _random_centers(region: Region, n_clusters: int, rng: np.random.Generator) -> FloatArray:

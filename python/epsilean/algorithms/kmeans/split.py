@@ -154,8 +154,7 @@ class Splitter:
 
     def step(self, leaves: Leaves, share: float, radii: FloatArray | None = None) -> Leaves:
         """Spend a share on one noisy Lloyd step."""
-        rho = min(self.left, round_down(self.rho * Fraction(share)))
-        self.left -= rho
+        rho = self.spend(share)
         radii = self._radii(leaves, share) if radii is None else radii
         whole_radii = np.clip(np.rint(radii), 1, 2 * LATTICE_RADIUS).astype(np.int64)
         centers = self.region.snap(leaves.centers)
@@ -165,6 +164,12 @@ class Splitter:
         reading = self._with_pooled_count(reading) if len(leaves) == 1 else leaves.steadied(reading)
         asked = replace(leaves, centers=centers.astype(float))
         return asked.updated(reading, whole_radii, self.region)
+
+    def spend(self, share: float) -> Fraction:
+        """Take a share out of the budget, or all that is left, and return it as a ρ."""
+        rho = min(self.left, round_down(self.rho * Fraction(share)))
+        self.left -= rho
+        return rho
 
     def blur(self, share: float) -> float:
         return self.noise / sqrt(share)

@@ -123,7 +123,7 @@ def shipped() -> list[Analyst]:
     marginals = partial(_synthesis, queries="marginals:1", columns=["a", "b"])
     curator = ("curator_isZCDP",)
     found = [
-        Analyst("Noisy Lloyd", ("noisyLloyd_replace_isZCDP",), lloyd, replace),
+        Analyst("Noisy Lloyd", ("noisyLloyd_fromMean_isZCDP",), lloyd, replace),
         Analyst("Noisy Lloyd", ("noisyLloyd_addRemove_isZCDP",), lloyd, add),
         Analyst("Noisy Lloyd", ("isZCDP_group",), lloyd, group),
         *(Analyst("Split k-means", curator, split, relation) for relation in (add, replace)),
