@@ -10,6 +10,7 @@ import Proofs.Algorithms.Net.Sampling
 import Proofs.Analysis.Construction.Exp
 import Proofs.Curator.ReceiptSound
 import Proofs.Errata
+import Proofs.Federation.Privacy
 import Proofs.Mechanisms.ExponentialPrivacy
 import Proofs.Mechanisms.ExponentialUtility
 import Proofs.Mechanisms.Gaussian
@@ -530,6 +531,81 @@ theorem receipt_sound {R : Type} [RealField R] (receipt : Receipt)
     (receipt.entries.map (·.cost)).sum + receipt.unspent = receipt.total ∧
       0 ≤ receipt.unspent ∧ receipt.isPrivate = true :=
   Receipt.sound accepted
+
+/-! ## A federation that does not trust its server
+
+The protocol is in `Proofs/Federation/Definition.lean`. Of the sites on a roster, `h` are assumed
+not to collude with the server. For a query `(f, σ²)` each site sends `h * f` of its own rows, plus
+discrete Gaussian noise of variance `h σ²`, plus masks, in words of 64 bits.
+-/
+
+/-- Publishing `h * f x` plus `n ≥ h` independent vectors of discrete Gaussians of variance `h σ²`
+is `Δ² / 2σ²`-zCDP, where `Δ² = boundSq` bounds the squared L2 sensitivity of `f`. -/
+theorem sharedGaussian_isZCDP {R : Type} [RealField R] {Data : Type} (adj : Data → Data → Prop)
+    (f : Data → List Int) (d h n : Nat) (sigmaSq : R) (boundSq : Int) (pos : 0 < sigmaSq)
+    (h_pos : 0 < h) (enough : h ≤ n) (length : ∀ x, (f x).length = d)
+    (sensitivity : HasL2SensitivitySq adj f boundSq) :
+    IsZCDP adj (sharedGaussian f d h n sigmaSq) ((boundSq : R) / (2 * sigmaSq)) :=
+  Epsilean.sharedGaussian_isZCDP pos h_pos enough length sensitivity
+
+/-- An entry of the total of `n` sites, divided by `h`, is `t` or more from the true statistic with
+probability at most `2 exp (-t² / 2v)`, where `v = σ² n / h`. -/
+theorem sharedGaussian_tail {R : Type} [RealField R] {Data : Type} (f : Data → List Int) (x : Data)
+    (d h n i : Nat) (sigmaSq t : R) (pos : 0 < sigmaSq) (h_pos : 0 < h) (n_pos : 0 < n) (lt : i < d)
+    (ht : 0 ≤ t) :
+    (sharedGaussian f d h n sigmaSq x).prob
+        (fun noisy => h * t ≤ |((entry noisy i - h * entry (f x) i : Int) : R)|)
+      ≤ 2 * exp (-t ^ 2 / (2 * (sigmaSq * n / h))) :=
+  Epsilean.sharedGaussian_tail f x pos h_pos n_pos lt ht
+
+/-- There is a uniform distribution on words of 64 bits, so the claims about pads are not empty. -/
+theorem uniformPad_nonempty {R : Type} [RealField R] : ∃ pad : Dist R UInt64, pad.IsUniform :=
+  exists_isUniform_uInt64
+
+/-- Whatever the pads are, the masked words of all `n` sites add up to the sum of the sites' values,
+modulo `2 ^ 64`. -/
+theorem masks_cancel {R : Type} [RealField R] (pad : Dist R UInt64) (n : Nat) (values : Nat → Int) :
+    (maskedEntry pad n (List.range n) values).map (listSum id)
+      = .pure (UInt64.ofInt (sumTo n values)) :=
+  sum_maskedEntry pad n values
+
+/-- With uniform pads, the masked vectors of `n` sites have the same law as if the first site held
+the total and the others held zero. They reveal the total and nothing more. -/
+theorem masks_reveal_total {R : Type} [RealField R] (pad : Dist R UInt64) (uniform : pad.IsUniform)
+    (n d : Nat) (n_pos : 0 < n) (vectors : List (List Int)) (length : vectors.length = n) :
+    maskedVectors pad n d (List.range n) vectors
+      = maskedVectors pad n d (List.range n) [total d vectors] :=
+  maskedVectors_eq_of_total uniform (fun _ => List.mem_range.1) n_pos length
+
+/-- With uniform pads, if one of `n` sites sends nothing, the masked vectors of the others have the
+same law as if every site held zero. An unfinished round reveals nothing. -/
+theorem masks_hide_unfinished {R : Type} [RealField R] (pad : Dist R UInt64)
+    (uniform : pad.IsUniform) (n d silent : Nat) (senders : List Nat)
+    (roster : ∀ site ∈ senders, site < n) (lt : silent < n) (absent : silent ∉ senders)
+    (vectors : List (List Int)) :
+    maskedVectors pad n d senders vectors = maskedVectors pad n d senders [] :=
+  maskedVectors_eq_of_absent uniform roster lt absent vectors
+
+/-- A server chooses queries and their recipients adaptively, and sees every word that the honest
+sites send. If at least as many sites are honest as was assumed, all that the server sees is
+`ρ`-zCDP, where `ρ` is the budget of any one honest site. -/
+theorem federation_isZCDP {R : Type} [RealField R] {Output : Type} (federation : Federation)
+    (pad : Dist R UInt64) (uniform : pad.IsUniform) (assumed_pos : 0 < federation.assumed)
+    (enough : federation.assumed ≤ federation.honest) (server : Coordinator R UInt64 Output)
+    (budgets : Nat → Rat) (site : Nat) (lt : site < federation.honest) (hρ : 0 ≤ budgets site) :
+    IsZCDP federation.Adj (federation.run pad server budgets) (ofRat (budgets site)) :=
+  Federation.run_isZCDP uniform assumed_pos enough server budgets lt hρ
+
+/-- A federation's neighbors include those that users expect. For rows: one row added, removed or
+replaced at one site. For clients: a site that is one client, and that site holding no client. -/
+theorem federation_neighbors (assumed : Nat) (before after : List Dataset) (rows : List Row) :
+    let honest := before.length + 1 + after.length
+    (∀ (neighbors : Neighbors) rows', neighbors.Differ rows rows' →
+      Federation.Adj ⟨⟨neighbors, .row, 1⟩, assumed, honest⟩
+        (before ++ [rows] :: after) (before ++ [rows'] :: after)) ∧
+    Federation.Adj ⟨⟨.addRemove, .client, 1⟩, assumed, honest⟩
+      (before ++ [] :: after) (before ++ [rows] :: after) :=
+  ⟨fun _ _ => Federation.adj_of_row before after, Federation.adj_abstain before after rows⟩
 
 /-! ## Corrections to the derivation of noisy Lloyd -/
 
