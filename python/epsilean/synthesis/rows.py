@@ -1,29 +1,40 @@
-"""Turns a histogram into rows with the user's own names and labels."""
+"""Synthetic rows, and how they are written and typed. The types follow from the schema alone."""
 
+import math
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache, partial
 from importlib import import_module
 from typing import Any
 
-import narwhals as nw
 import numpy as np
 
-from epsilean.core.arrays import IntArray
-from epsilean.tables.numerals import parse_number
-from epsilean.tables.schema import Column, NumericColumn, Schema
-from epsilean.tables.writing import csv_bytes
+from epsilean.core.arrays import FloatArray, IntArray
+from epsilean.tables.columns import typed
+from epsilean.tables.schema import CategoricalColumn, Column, NumericColumn, Schema
+from epsilean.tables.writing import csv_bytes, csv_field
+from epsilean.text import fold, quoted
 
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,17}")
-_ROWS_AT_ONCE = 1 << 16
+_CELLS_AT_ONCE = 1 << 20
+_ARROW_TYPES = {
+    "boolean": "bool",
+    "integer": "int64",
+    "number": "float64",
+    "text": "string",
+    "date": "date32",
+}
+# Left to itself, pandas would choose the type of these by whether a row happens to be null.
+_NULLABLE_IN_PANDAS = {"boolean": "boolean", "integer": "Int64"}
 
 
 @dataclass(frozen=True)
 class SyntheticTable:
-    """Synthetic rows, each as the row-major number of its cell."""
+    """Rows, held as the row-major number of each one's cell, or else as `by_column`."""
 
     schema: Schema
     cells: IntArray
+    by_column: FloatArray | None = None
 
     @classmethod
     def shuffled(
@@ -34,60 +45,116 @@ class SyntheticTable:
         generator.shuffle(cells)
         return cls(schema, cells)
 
-    def to_csv(self) -> bytes:
+    @classmethod
+    def from_values(cls, schema: Schema, values: FloatArray) -> "SyntheticTable":
+        """Hold values of shape (columns, n), as `tables/columns.py` defines them."""
+        return cls(schema, np.empty(0, np.int64), np.asarray(values, np.float64))
+
+    def __len__(self) -> int:
+        return len(self.cells) if self.by_column is None else self.by_column.shape[1]
+
+    def values(self, position: int, rows: slice = slice(None)) -> FloatArray:
+        """Return the values of one column. A missing one is NaN."""
+        if self.by_column is not None:
+            return self.by_column[position, rows]
         shape = self.schema.shape
-        occupied = np.unravel_index(np.flatnonzero(np.bincount(self.cells)), shape)
-        fields = [np.empty(size, dtype=object) for size in shape]
-        for column, codes, written in zip(self.schema.columns, occupied, fields, strict=True):
-            labels = column.labels
-            for code in np.unique(codes).tolist():
-                written[code] = csv_bytes([labels[code]], ()).removesuffix(b"\n")
+        cells = self.cells[rows] // math.prod(shape[position + 1 :]) % shape[position]
+        return self.schema.columns[position].cell_values[cells]
+
+    def to_csv(self) -> bytes:
+        columns = self.schema.columns
+        writers = [lru_cache(2**12)(partial(_field, column)) for column in columns]
         pieces = [csv_bytes(self.schema.names, ())]
-        for start in range(0, len(self.cells), _ROWS_AT_ONCE):
-            block = np.unravel_index(self.cells[start : start + _ROWS_AT_ONCE], shape)
-            columns = [
-                written[codes].tolist() for written, codes in zip(fields, block, strict=True)
-            ]
-            pieces.append(b"\n".join(map(b",".join, zip(*columns, strict=True))) + b"\n")
+        step = max(_CELLS_AT_ONCE // len(columns), 1)
+        for start in range(0, len(self), step):
+            fields = []
+            for position, write in enumerate(writers):
+                distinct, codes = _distinct(self.values(position, slice(start, start + step)))
+                fields.append(np.array([*map(write, distinct.tolist())], object)[codes].tolist())
+            pieces.append(b"\n".join(map(b",".join, zip(*fields, strict=True))) + b"\n")
         return b"".join(pieces)
 
     def to_frame(self, library: str) -> Any:
         import pyarrow
 
-        codes = np.unravel_index(self.cells, self.schema.shape)
-        arrays = [
-            pyarrow.array(_values(column)).take(taken)
-            for column, taken in zip(self.schema.columns, codes, strict=True)
-        ]
+        columns = self.schema.columns
+        arrays = [_array(column, self.values(position)) for position, column in enumerate(columns)]
         table = pyarrow.table(arrays, names=self.schema.names)
-        if library == "pyarrow":
-            return table
         if library == "pandas":
-            # Left to itself, pandas makes floats of a column of integers if one happens to be null.
             nullable = {
-                column.name: import_module(library).Int64Dtype()
-                for column, array in zip(self.schema.columns, arrays, strict=True)
-                if array.type == pyarrow.int64() and None in _values(column)
+                column.name: _NULLABLE_IN_PANDAS[kind]
+                for column in columns
+                if (kind := output_type(column)) in _NULLABLE_IN_PANDAS and _has_nulls(column)
             }
-            return table.to_pandas(integer_object_nulls=True).astype(nullable)
-        return nw.from_arrow(table, backend=import_module(library)).to_native()
+            frame = table.to_pandas(integer_object_nulls=True, date_as_object=False)
+            return frame.astype(nullable)
+        return table if library == "pyarrow" else import_module(library).from_arrow(table)
 
 
-def _values(column: Column) -> Sequence[object]:
-    """Return each cell's value. Their type follows from the schema, never from the data."""
-    if isinstance(column, NumericColumn):
-        numbers = [parse_number(label) for label in column.labels]
-        if column.integer and all(n is None or (abs(n) < 2**63 and n % 1 == 0) for n in numbers):
-            return [None if number is None else int(number) for number in numbers]
-        return numbers
-    if all(_WHOLE_NUMBER.fullmatch(label) for label in column.labels):
-        return [int(label) for label in column.labels]
-    return [label.encode(errors="replace").decode() for label in column.labels]
+def output_type(column: Column) -> str:
+    """Return the declared type, or else the one that fits every value and the missing code."""
+    if column.type is not None:
+        return column.type
+    if isinstance(column, CategoricalColumn):
+        return "integer" if all(map(_WHOLE_NUMBER.fullmatch, column.labels)) else "text"
+    codes = (code for code in column.missing[:1] if typed(code, "number") is not None)
+    whole = column.integer and all(typed(code, "integer") is not None for code in codes)
+    return "integer" if whole else "number"
+
+
+def type_warnings(schema: Schema) -> list[str]:
+    """Name the columns of booleans that a data frame would get as text."""
+    return [
+        f'Column {quoted(column.name)} will hold the text "true" and "false", which astype(bool) '
+        'makes all true. For booleans, give it "type": "boolean" in the schema, and otherwise '
+        '"type": "text".'
+        for column in schema.columns
+        if isinstance(column, CategoricalColumn)
+        and column.type is None
+        and set(map(fold, column.values)) <= {"true", "false"}
+    ]
+
+
+def _has_nulls(column: Column) -> bool:
+    return bool(column.missing) and _missing_as(column) is None
+
+
+def _missing_as(column: Column) -> Any:
+    """With a declared type, a missing value is null. Without one, it is its code if that fits."""
+    return None if column.type else typed(column.missing[0], output_type(column))
+
+
+def _array(column: Column, values: FloatArray) -> Any:
+    import pyarrow
+
+    kind = output_type(column)
+    if isinstance(column, NumericColumn) and kind in ("integer", "number"):
+        nulls = np.isnan(values)
+        numbers = np.where(nulls, 0, values).astype(_ARROW_TYPES[kind])
+        array = pyarrow.array(numbers, mask=nulls)
+        return array.fill_null(_missing_as(column)) if column.missing else array
+    distinct, codes = _distinct(values)
+    items = [
+        _missing_as(column) if math.isnan(value) else typed(column.text(value), kind)
+        for value in distinct.tolist()
+    ]
+    return pyarrow.array(items, _ARROW_TYPES[kind]).take(codes)
+
+
+def _distinct(values: FloatArray) -> tuple[FloatArray, IntArray]:
+    distinct = np.unique(values)  # much faster than with return_inverse
+    return distinct, np.searchsorted(distinct, values)
+
+
+def _field(column: Column, value: float) -> bytes:
+    # An empty cell is quoted, so that a row of one is not taken for a blank line.
+    return (csv_field(column.text(value)) or '""').encode(errors="replace")
 
 
 def library_of(data: object) -> str:
     """Name the library whose frame the user gets back."""
-    found = nw.dependencies
+    from narwhals import dependencies as found
+
     if found.is_polars_dataframe(data) or found.is_polars_lazyframe(data):
         return "polars"
     return "pandas" if found.is_pandas_dataframe(data) else "pyarrow"

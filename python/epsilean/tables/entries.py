@@ -1,34 +1,69 @@
 """Checks the entries of a schema, and turns them into columns and file options."""
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, fields
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, time
 from decimal import Decimal
 from itertools import pairwise
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+from pydantic_core import core_schema as core
 
 from epsilean.errors import InputError
-from epsilean.tables.columns import CategoricalColumn, Column, NumericColumn
-from epsilean.tables.limits import MAX_CATEGORIES, MAX_CELLS, MAX_MAGNITUDE
-from epsilean.text import fold, quoted, suggestion, trim
+from epsilean.tables.columns import TYPES, CategoricalColumn, Column, NumericColumn, typed
+from epsilean.tables.dates import date_text, day_of, parse_moment
+from epsilean.tables.limits import (
+    MAX_CATEGORIES,
+    MAX_CELLS,
+    MAX_MAGNITUDE,
+    MAX_ROWS,
+    MAX_WEIGHT,
+)
+from epsilean.tables.shapes import ANYTHING, FLAG, TEXT, Shape, listing
+from epsilean.text import quoted, suggestion, trim
 
-_NUMERIC_KEYS = ("min", "max", "integer", "bins", "edges", "missing", "fill")
-_CATEGORICAL_KEYS = ("values", "missing", "fill")
-_SYNONYMS = {
-    "low": "min",
-    "lower": "min",
-    "high": "max",
-    "upper": "max",
-    "categories": "values",
-    "levels": "values",
-    "header": "names",
-    "sep": "delimiter",
-    "separator": "delimiter",
-}
 _FORMS = 'Write { min = 0, max = 100 } for numbers, or { values = ["a", "b"] } for categories.'
+_LIST = listing(MAX_CATEGORIES), "a list, in square brackets"
+_TEXT = TEXT, "text in quotes"
+_FLAG = FLAG, "true or false, without quotes"
+_ONE_OR_MORE = core.no_info_before_validator_function(
+    lambda codes: [codes] if isinstance(codes, str | Real | date) else codes, _LIST[0]
+)
+_PANDAS_VALUES = ("Period", "Interval")
+_ONLY_FOR_NUMBERS = ("min", "max", "integer", "bins", "edges")
+_COLUMN = Shape(
+    values=_LIST,
+    labels=_LIST,
+    min=(ANYTHING, "a bound"),
+    max=(ANYTHING, "a bound"),
+    integer=_FLAG,
+    bins=(
+        core.nullable_schema(core.int_schema(ge=1, le=MAX_CELLS)),
+        f"a whole number of bins, from 1 to {MAX_CELLS:,}",
+    ),
+    edges=(listing(MAX_CELLS, least=1), "a list, like edges = [0, 18, 65, 120]"),
+    missing=(_ONE_OR_MORE, _LIST[1]),
+    fill=(ANYTHING, "a value"),
+    description=_TEXT,
+    type=(core.literal_schema(list(TYPES)), f"one of {', '.join(map(quoted, TYPES))}"),
+    weight=(
+        core.float_schema(ge=1 / MAX_WEIGHT, le=MAX_WEIGHT),
+        f"a number from {1 / MAX_WEIGHT} to {MAX_WEIGHT}. To ignore a column, leave it out",
+    ),
+)
+_FILE = Shape(
+    delimiter=(core.literal_schema(list(",;\t|:^~")), 'one of , ; | : ^ ~ or "\\t" for a tab'),
+    decimal=(core.literal_schema([".", ","]), '"." or ","'),
+    encoding=_TEXT,
+    sheet=_TEXT,
+    names=_LIST,
+    multiline=_FLAG,
+    rows=(core.int_schema(ge=1, le=MAX_ROWS), "a positive whole number of rows, such as 1000"),
+)
 
 
 @dataclass(frozen=True)
@@ -46,135 +81,136 @@ class FileOptions:
     """The public number of rows, where the file cannot tell it."""
 
 
-def known_keys(entry: Mapping[Any, Any], known: tuple[str, ...], where: str) -> dict[str, Any]:
-    """Return the entry with its keys in lower case, refusing one that is unknown or repeated."""
-    found: dict[str, Any] = {}
-    for written, value in entry.items():
-        key = fold(written) if isinstance(written, str) else ""
-        if key not in known:
-            hint = suggestion(_SYNONYMS.get(key, key), known)
-            raise InputError(
-                f"{where} has an unknown key {quoted(written)}.{hint} "
-                f"The keys are {', '.join(known)}."
-            )
-        if key in found:
-            raise InputError(f"{where} gives {key} twice. Remove one.")
-        found[key] = value
-    return found
-
-
 def parse_file_options(entry: object) -> FileOptions:
     """Check the `[file]` table."""
     where = "The schema's [file] table"
-    if not isinstance(entry, Mapping):
-        raise InputError(f'{where} must hold settings, such as decimal = ",".')
-    given = known_keys(entry, tuple(option.name for option in fields(FileOptions)), where)
-    for key, value in given.items():
-        if key == "names":
-            given[key] = _texts(value, f"{where}: names")
-        elif key == "multiline":
-            if not isinstance(value, bool):
-                raise InputError(f"{where} needs multiline = true or false, without quotes.")
-        elif key == "rows":
-            if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
-                raise InputError(f"{where} needs a positive whole number of rows: rows = 1000.")
-            given[key] = int(value)
-        elif not isinstance(value, str):
-            raise InputError(f"{where} has {key} = {quoted(value)}, which must be text in quotes.")
-    options = FileOptions(**given)
-    if options.delimiter not in (None, *",;\t|:^~"):
-        raise InputError(f'{where} needs a delimiter from , ; | : ^ ~ or "\\t" for a tab.')
-    if options.decimal not in (None, ".", ","):
-        raise InputError(f'{where} needs decimal = "." or decimal = ",".')
-    if options.encoding is not None:
-        try:
-            bytes(range(128, 256)).decode(options.encoding, errors="replace")
-        except (LookupError, ValueError):
-            raise InputError(
-                f"{where} names an unknown encoding, {quoted(options.encoding)}. "
-                'Use a name such as "windows-1250" or "shift-jis".'
-            ) from None
-    return options
+    given = _FILE.check(entry, where)
+    if "names" in given:
+        given["names"] = _texts(given["names"], f"{where}: names")
+    try:
+        bytes(range(128, 256)).decode(given.get("encoding", "utf-8"), errors="replace")
+    except (LookupError, ValueError):
+        raise InputError(
+            f"{where} names an unknown encoding, {quoted(given['encoding'])}. "
+            'Use a name such as "windows-1250" or "shift-jis".'
+        ) from None
+    return FileOptions(**given)
 
 
 def parse_column(name: object, entry: object) -> Column:
     """Check one entry of `[columns]`."""
     if isinstance(name, Integral):
-        name = _text(name, "A column's name")
+        name = as_text(name, "A column's name")
     if not isinstance(name, str) or not trim(name):
         raise InputError(f"A column of the schema is named {quoted(name)}. Name it with text.")
-    name = _text(name, "A column's name")
+    name = as_text(name, "A column's name")
     where = f"Column {quoted(name)} of the schema"
-    if not isinstance(entry, Mapping) or not entry:
-        raise InputError(f"{where} has no bounds or categories. {_FORMS}")
-    given = known_keys(entry, ("values", *_NUMERIC_KEYS), where)
-    missing = _texts(given.get("missing", []), f"{where}: missing", single=True)
-    if "values" not in given:
-        return _numeric(name, given, missing, where)
-    if extra := [key for key in given if key not in _CATEGORICAL_KEYS]:
+    given = _COLUMN.check(entry, where) if hasattr(entry, "keys") else {}
+    if not given.keys() & {"values", "min", "max", "edges"}:
+        raise InputError(
+            f"{where} has no bounds or categories. They must be public knowledge, so they are "
+            f"never read from the data. {_FORMS}"
+        )
+    shared = {key: given[key] for key in ("description", "type", "weight") if key in given}
+    shared |= {"name": name, "missing": _texts(given.get("missing", []), f"{where}: missing")}
+    return (_categorical if "values" in given else _numeric)(given, shared, where)
+
+
+def _categorical(given: dict[str, Any], shared: dict[str, Any], where: str) -> CategoricalColumn:
+    if extra := [key for key in given if key in _ONLY_FOR_NUMBERS]:
         raise InputError(f"{where} has both values and {extra[0]}. {_FORMS}")
-    return _categorical(name, given, missing, where)
-
-
-def _categorical(
-    name: str, given: dict[str, Any], missing: tuple[str, ...], where: str
-) -> CategoricalColumn:
     values = _texts(given["values"], f"{where}: values")
     if not values:
         raise InputError(f"{where} has no values. List every category.")
-    if both := sorted(set(values) & set(missing)):
+    if both := sorted(set(values) & set(shared["missing"])):
         raise InputError(f"{where} has {quoted(both[0])} in both values and missing. Remove one.")
-    fill = _text(given["fill"], f"{where}: fill") if "fill" in given else None
+    fill = as_text(given["fill"], f"{where}: fill") if "fill" in given else None
     if fill is not None and fill not in values:
         raise InputError(
             f"{where} has fill = {quoted(fill)}, which must be one of its values."
             + suggestion(fill, values)
         )
-    return CategoricalColumn(name, values, missing, fill)
+    labels = None
+    if "labels" in given:
+        labels = tuple(as_text(label, f"{where}: labels") for label in given["labels"])
+        if len(labels) != len(values):
+            raise InputError(
+                f"{where} has {len(values):,} values and {len(labels):,} labels. "
+                "Give one label for each value, in the same order."
+            )
+    if "type" in given:
+        _require_type(values, given["type"], where)
+    elif all(map(_is_whole_day, given["values"])):
+        shared["type"] = "date"
+    return CategoricalColumn(values=values, fill=fill, value_labels=labels, **shared)
 
 
-def _numeric(
-    name: str, given: dict[str, Any], missing: tuple[str, ...], where: str
-) -> NumericColumn:
-    edges = None
+def _is_whole_day(value: object) -> bool:
+    moment = parse_moment(str(value)) if isinstance(value, date | np.datetime64) else None
+    return moment is not None and moment[1] == 0
+
+
+def _require_type(values: tuple[str, ...], kind: str, where: str) -> None:
+    texts: dict[object, str] = {}
+    for text in values:
+        if (value := typed(text, kind)) is None:
+            raise InputError(
+                f'{where} has type = "{kind}", which its value {quoted(text)} is not. If that '
+                "stands for no value, move it to missing. Otherwise change the type."
+            )
+        if texts.setdefault(value, text) != text:
+            raise InputError(
+                f'{where} has type = "{kind}", in which {quoted(texts[value])} and {quoted(text)} '
+                'are the same. Remove one, or write type = "text".'
+            )
+
+
+def _numeric(given: dict[str, Any], shared: dict[str, Any], where: str) -> NumericColumn:
+    if "labels" in given:
+        raise InputError(f"{where} has labels but no values. Describe numbers with description.")
     if "edges" in given:
         if "bins" in given:
             raise InputError(f"{where} has both bins and edges. Remove one.")
-        listed = _items(given["edges"], f"{where}: edges", MAX_CELLS)
-        edges = [_number(edge, f"{where}: an edge") for edge in listed]
-        if not edges:
-            raise InputError(f"{where} has no edges. List them, like edges = [0, 18, 65, 120].")
-        given = {"min": edges[0], "max": edges[-1], **given}
+        given = {"min": given["edges"][0], "max": given["edges"][-1], **given}
     if absent := [key for key in ("min", "max") if key not in given]:
         raise InputError(
             f"{where} has no {absent[0]}. Bounds must be public knowledge, so they are never "
             f"read from the data. {_FORMS}"
         )
-    low, high = _number(given["min"], f"{where}: min"), _number(given["max"], f"{where}: max")
-    if not high - low >= 1 / MAX_MAGNITUDE:
-        raise InputError(f"{where} has min = {low:g} and max = {high:g}. Make min less than max.")
+    dated = day_of(given["min"]) is not None
+    kind = shared["type"] = given.get("type", "date" if dated else None)
+    if dated and kind != "date":
+        raise InputError(f'{where} has dates as bounds, so its type is "date". Remove the type.')
 
-    integer = given.get("integer", False)
-    if not isinstance(integer, bool):
-        raise InputError(f"{where} needs integer = true or integer = false, without quotes.")
+    def point(value: object, what: str) -> float:
+        return as_point(value, f"{where}: {what}", is_date=kind == "date")
+
+    low, high = point(given["min"], "min"), point(given["max"], "max")
+    if not high - low >= 1 / MAX_MAGNITUDE:
+        raise InputError(
+            f"{where} has min = {given['min']} and max = {given['max']}. Make min less than max."
+        )
+    whole = kind in ("boolean", "integer", "date")
+    integer = given.get("integer", whole)
+    if whole and not integer:
+        raise InputError(f'{where} has type = "{kind}" and integer = false. Remove one.')
+    if kind == "boolean" and (low, high) != (0, 1):
+        raise InputError(f'{where} has type = "boolean". Give it values = [false, true].')
     if integer and not all(bound.is_integer() and abs(bound) < 2**52 for bound in (low, high)):
         raise InputError(f"{where} is an integer, so min and max must be whole, and below 2^52.")
     bins = given.get("bins")
-    if bins is not None:
-        if (
-            isinstance(bins, bool)
-            or not isinstance(bins, Integral)
-            or not 0 < int(bins) <= MAX_CELLS
-        ):
-            raise InputError(f"{where} needs a whole number of bins, from 1 to {MAX_CELLS:,}.")
-        bins = int(bins)
-        if not integer and (high - low) / bins < 4 * math.ulp(max(-low, high)):
-            raise InputError(f"{where} has bins too narrow to tell apart. Use fewer.")
-    fill = _number(given["fill"], f"{where}: fill") if "fill" in given else None
+    if bins and not integer and (high - low) / bins < 4 * math.ulp(max(-low, high)):
+        raise InputError(f"{where} has bins too narrow to tell apart. Use fewer.")
+    fill = point(given["fill"], "fill") if "fill" in given else None
     if fill is not None and not low <= fill <= high:
-        raise InputError(f"{where} has fill = {fill:g}, which must be between min and max.")
-    all_edges = None if edges is None else _all_edges(edges, low, high, integer, where)
-    return NumericColumn(name, low, high, integer, bins, all_edges, missing, fill)
+        raise InputError(f"{where} has fill = {given['fill']}, which must be between min and max.")
+    edges = None
+    if "edges" in given:
+        listed = [point(edge, "an edge") for edge in given["edges"]]
+        edges = _all_edges(listed, low, high, integer, where)
+    return NumericColumn(
+        low=low, high=high, integer=integer, bins=bins, edges=edges, fill=fill, **shared
+    )
 
 
 def _all_edges(
@@ -189,51 +225,39 @@ def _all_edges(
     return tuple(whole)
 
 
-def _number(value: Any, where: str) -> float:
+def as_point(value: object, where: str, *, is_date: bool) -> float:
+    """Read a bound, an edge or the end of a range."""
+    if is_date:
+        if (day := day_of(value)) is None:
+            raise InputError(f"{where} is {quoted(value)}. Give a date such as 2021-01-31.")
+        return float(day)
     number = math.nan
     if isinstance(value, Real | Decimal | str) and not isinstance(value, bool):
-        try:
+        with suppress(ValueError, OverflowError, TypeError):
             number = float(value)
-        except (ValueError, OverflowError):
-            number = math.nan
     if not abs(number) <= MAX_MAGNITUDE:
         raise InputError(
-            f"{where} is {quoted(value)}. Give a finite number such as 1234.5, "
+            f"{where} is {quoted(value)}. It takes finite numbers such as 1234.5, "
             f"at most {MAX_MAGNITUDE:g} in size."
         )
     return number
 
 
-def _items(value: object, where: str, limit: int) -> list[Any]:
-    # A set is refused, because its order, and so the release, would change from run to run.
-    ordered = isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping | set)
-    if not ordered or getattr(value, "ndim", 1) != 1:
-        raise InputError(f"{where} must be a list, in square brackets.")
-    assert isinstance(value, Iterable)
-    items = [item for item, _ in zip(value, range(limit + 1), strict=False)]
-    if len(items) > limit:
-        raise InputError(f"{where} has more than the limit of {limit:,} entries. Group them.")
-    return items
-
-
-def _text(value: object, where: str) -> str:
+def as_text(value: object, where: str) -> str:
+    """Return a name, a category or a label as the text that it prints as."""
     if isinstance(value, bool | np.bool_):
         return str(value).lower()
-    if isinstance(value, str | Real):
-        try:
+    if isinstance(value, date | np.datetime64):
+        return date_text(str(value))
+    # pandas is not imported for the sake of two of its types.
+    if isinstance(value, str | Real | Decimal | time) or type(value).__name__ in _PANDAS_VALUES:
+        with suppress(ValueError):  # half of a surrogate pair, or an enormous integer
             return trim(str(value).encode().decode())
-        except ValueError:  # half of a surrogate pair, or an enormous integer
-            pass
-    raise InputError(f"{where} holds {quoted(value)}. Give text in quotes, or a number.")
+    raise InputError(f"{where} holds {quoted(value)}. Give text in quotes, a number or a date.")
 
 
-def _texts(value: object, where: str, *, single: bool = False) -> tuple[str, ...]:
-    if single and isinstance(value, str | Real):
-        value = [value]
-    texts: dict[str, None] = {}
-    for item in _items(value, where, MAX_CATEGORIES):
-        text = _text(item, where)
-        if text in texts:
-            raise InputError(f"{where} lists {quoted(text)} twice. Remove one.")
-        texts[text] = None
-    return tuple(texts)
+def _texts(values: list[object], where: str) -> tuple[str, ...]:
+    counts = Counter(as_text(value, where) for value in values)
+    if repeated := [text for text, count in counts.items() if count > 1]:
+        raise InputError(f"{where} lists {quoted(repeated[0])} twice. Remove one.")
+    return tuple(counts)

@@ -11,12 +11,21 @@ from numpy.typing import NDArray
 
 from epsilean.errors import InputError
 from epsilean.tables.columns import CategoricalColumn, Column, NumericColumn
-from epsilean.tables.entries import FileOptions, known_keys, parse_column, parse_file_options
+from epsilean.tables.entries import FileOptions, parse_column, parse_file_options
 from epsilean.tables.header import Header
-from epsilean.tables.limits import MAX_SCHEMA_COLUMNS
+from epsilean.tables.limits import MAX_RULES, MAX_SCHEMA_COLUMNS
+from epsilean.tables.rules import Impossible, Ordered, Rule, parse_rules
+from epsilean.tables.shapes import ANYTHING, Shape, listing
 from epsilean.text import fold, quoted, read_toml
 
 __all__ = ["CategoricalColumn", "Column", "NumericColumn", "Schema", "load_schema"]
+
+_DOCUMENT = Shape(
+    columns=(ANYTHING, "a table"),
+    file=(ANYTHING, "a table"),
+    impossible=(listing(MAX_RULES), "a list of rules, each under a line [[impossible]]"),
+    ordered=(listing(MAX_RULES), "a list of rules, each under a line [[ordered]]"),
+)
 
 
 @dataclass(frozen=True)
@@ -29,6 +38,8 @@ class Schema:
 
     columns: tuple[Column, ...]
     file: FileOptions = field(default_factory=FileOptions)
+    impossible: tuple[Impossible, ...] = ()
+    ordered: tuple[Ordered, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.columns:
@@ -60,10 +71,22 @@ class Schema:
         """The name of each column."""
         return tuple(column.name for column in self.columns)
 
+    @property
+    def rules(self) -> tuple[Rule, ...]:
+        """What every row of a synthetic table obeys."""
+        return (*self.impossible, *self.ordered)
+
     def select(self, names: Iterable[str]) -> "Schema":
-        """Keep only the named columns, in the order given."""
+        """Keep only the named columns, in the order given, and the rules among them."""
         positions = Header(self.names, "the schema").locate(list(names))
-        return replace(self, columns=tuple(self.columns[position] for position in positions))
+        kept = {self.columns[position].name: self.columns[position] for position in positions}
+        chains = (tuple(name for name in rule.names if name in kept) for rule in self.ordered)
+        return replace(
+            self,
+            columns=tuple(kept.values()),
+            impossible=tuple(rule for rule in self.impossible if kept.keys() >= set(rule.names)),
+            ordered=tuple(Ordered(chain) for chain in chains if len(chain) > 1),
+        )
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -116,13 +139,18 @@ class Schema:
 
     def to_json(self) -> dict[str, Any]:
         """Return plain values, from which `load_schema` makes the same schema."""
-        document = {"columns": {column.name: column.to_json() for column in self.columns}}
         options = {
             key: list(value) if isinstance(value, tuple) else value
             for key, value in asdict(self.file).items()
             if value is not None
         }
-        return {**document, "file": options} if options else document
+        document = {
+            "columns": {column.name: column.to_json() for column in self.columns},
+            "file": options,
+            "impossible": [rule.to_json() for rule in self.impossible],
+            "ordered": [rule.to_json() for rule in self.ordered],
+        }
+        return {key: part for key, part in document.items() if part}
 
 
 def load_schema(source: str | os.PathLike[str] | Mapping[str, Any] | Schema) -> Schema:
@@ -136,17 +164,20 @@ def load_schema(source: str | os.PathLike[str] | Mapping[str, Any] | Schema) -> 
             'The schema must be the path of a TOML file, or a dict like {"age": {"min": 0, '
             f'"max": 120}}}}, not {type(source).__name__}.'
         )
-    document = {"columns": source}
-    if any(_is_table_of_columns(key, value) for key, value in source.items()):
-        document = known_keys(source, ("columns", "file"), "The schema")
+    if not any(_is_table_of_columns(key, value) for key, value in source.items()):
+        rules = {k: source[k] for k in ("impossible", "ordered") if isinstance(source.get(k), list)}
+        source = {"columns": {k: v for k, v in source.items() if k not in rules}, **rules}
+    document = _DOCUMENT.check(source, "The schema")
     columns = document.get("columns", {})
     if not isinstance(columns, Mapping):
         raise InputError("The schema's columns must be a table that begins with [columns].")
     _require_few_columns(len(columns))
-    return Schema(
+    schema = Schema(
         tuple(parse_column(name, entry) for name, entry in columns.items()),
         parse_file_options(document.get("file", {})),
     )
+    impossible, ordered = parse_rules(document, schema.columns)
+    return replace(schema, impossible=impossible, ordered=ordered)
 
 
 def positional_names(count: int) -> tuple[str, ...]:
@@ -161,7 +192,8 @@ def _is_table_of_columns(key: object, value: object) -> bool:
         return False
     if not value:
         return isinstance(key, str) and fold(key) == "columns"
-    return any(isinstance(entry, Mapping) for entry in value.values())
+    lists_values = isinstance(value.get("values"), list)
+    return not lists_values and any(isinstance(entry, Mapping) for entry in value.values())
 
 
 def _require_few_columns(count: int) -> None:

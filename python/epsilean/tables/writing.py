@@ -17,7 +17,7 @@ def defuse(text: str) -> str:
 
 def csv_bytes(header: Iterable[object], rows: Iterable[Iterable[object]]) -> bytes:
     """Return a table as UTF-8 CSV, which the readers in this package read back."""
-    field = lru_cache(maxsize=2**16)(_field)
+    field = lru_cache(maxsize=2**16)(csv_field)
 
     def line(cells: Iterable[object]) -> str:
         # A lone empty cell is quoted, so that it is not taken for a blank line.
@@ -26,6 +26,7 @@ def csv_bytes(header: Iterable[object], rows: Iterable[Iterable[object]]) -> byt
     return (line(header) + "".join(map(line, rows))).encode(errors="replace")
 
 
-def _field(text: str) -> str:
+def csv_field(text: str) -> str:
+    """Defuse one cell, and quote it if it needs that."""
     text = defuse(text)
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text

@@ -96,8 +96,7 @@ TYPED = st.one_of(
         (st.integers(-2, 2) | st.just(2**53 + 1), pa.int64()),
         (st.booleans(), pa.bool_()),
         (st.decimals(-9, 9, places=2), pa.decimal128(5, 2)),
-        (st.dates(), pa.date32()),
-        (st.lists(st.text(max_size=1)), pa.list_(pa.string())),
+        (st.floats(width=32) | st.just(-9.99), pa.float32()),
         (st.none(), pa.null()),
     ]
 )
@@ -113,4 +112,6 @@ def test_the_vectorized_reader_agrees_with_reading_each_cell_alone(column, typed
     for notation in NOTATIONS:
         reader = CellReader(column, notation)
         quick = read_arrow(reader, pa.array(cells, kind))
+        if kind == pa.float32():
+            cells = [None if cell is None else np.float32(cell) for cell in cells]
         assert list(zip(*quick, strict=True)) == [reader.read(cell) for cell in cells]

@@ -1,5 +1,6 @@
 """Reads a column of Arrow cells quickly, with the outcome that `CellReader.read` gives each."""
 
+import json
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from epsilean.tables.columns import NumericColumn
-from epsilean.vault.reading.cells import CellReader, Cells, date_text
+from epsilean.errors import InputError
+from epsilean.text import quoted
+from epsilean.vault.reading.cells import CellReader, Cells
 
 # Numbers that can be read in one way only, whichever decimal mark is likelier.
 _SIGN, _EXPONENT = r"^ *-?", r"(?:[eE][+-]?[0-9]{1,3})? *$"
@@ -19,36 +21,89 @@ _PLAIN = {
 
 
 def read_arrow(reader: CellReader, array: Any) -> Cells:
-    """Read an Arrow array of any type."""
+    """Read an Arrow array, or refuse its type."""
     if isinstance(array, pa.ChunkedArray):
-        parts = [read_arrow(reader, chunk) for chunk in array.chunks] or [reader.read_each([])]
+        parts = [read_arrow(reader, chunk) for chunk in array.chunks or [pa.nulls(0, array.type)]]
         return np.concatenate([part[0] for part in parts]), np.concatenate([p[1] for p in parts])
-    if pa.types.is_dictionary(array.type):
-        array = array.dictionary_decode()
+    if pa.types.is_run_end_encoded(array.type):
+        array = pc.run_end_decode(array)
     cells = _read_ignoring_nulls(reader, array)
     if array.null_count:
         reader.mark_null(cells, _to_numpy(array.is_null()))
     return cells
 
 
+def with_stored_type(array: Any, field: Any) -> Any:
+    """Make periods again of what Arrow loads as bare integers until pandas has been put to use."""
+    metadata = field.metadata or {}
+    if metadata.get(b"ARROW:extension:name") != b"pandas.period":
+        return array
+    try:
+        import pandas
+
+        period = pandas.PeriodDtype(json.loads(metadata[b"ARROW:extension:metadata"])["freq"])
+        return array.cast(pa.array(pandas.array([], period)).type)
+    except (ImportError, KeyError, TypeError, ValueError):
+        raise InputError(
+            f"Column {quoted(field.name)} holds pandas periods, which only the pandas that wrote "
+            "them can read. Install it, or save the column as text."
+        ) from None
+
+
 def _read_ignoring_nulls(reader: CellReader, array: Any) -> Cells:
     kind, types = array.type, pa.types
-    if types.is_floating(kind):
+    if types.is_dictionary(kind):
+        # Each entry is read once, and never copied for each row that holds it.
+        entries = _without_views(array.dictionary)
+        used = array.indices.dictionary_encode(null_encoding="encode")
+        return _repeated(read_arrow(reader, entries.take(used.dictionary)), used.indices)
+    if isinstance(kind, pa.BaseExtensionType):
+        return _read_extension(reader, array)
+    if types.is_timestamp(kind) and kind.tz:
+        return reader.read_array(_to_numpy(_on_own_clock(reader, array)))
+    if types.is_time(kind):
+        array = pc.replace_substring_regex(array.cast(pa.string()), r"\.0+$", "")
+    elif types.is_floating(kind) or (types.is_temporal(kind) and not types.is_interval(kind)):
         return reader.read_array(_to_numpy(array))
-    if types.is_integer(kind) or types.is_boolean(kind):
+    elif types.is_integer(kind) or types.is_boolean(kind):
         # Left in, one null would turn every integer into a float.
         return reader.read_array(_to_numpy(array.fill_null(pa.scalar(False).cast(kind))))
-    if types.is_decimal(kind):
+    elif types.is_decimal(kind) or types.is_null(kind):
         return reader.read_each(array.to_pylist())
-    if types.is_date(kind) or types.is_timestamp(kind):
-        plain = array.cast(pa.timestamp(kind.unit)) if types.is_timestamp(kind) else array
-        return reader.read_each(date_text(str(moment)) for moment in _to_numpy(plain))
-    if not any(word in str(kind).partition("<")[0] for word in ("string", "binary")):
-        return reader.read_each([NotImplemented] * len(array))
-    text = array.cast(pa.large_binary()).fill_null(b"")
-    if isinstance(reader.column, NumericColumn):
-        return _read_numerals(reader, text)
-    return _read_distinct(reader, text)
+    elif not any(word in str(kind).partition("<")[0] for word in ("string", "binary")):
+        raise reader.refusal(f"cells of type {quoted(kind)}", "Convert it, or leave it out.")
+    text = _without_views(array).cast(pa.large_binary()).fill_null(b"")
+    return (_read_numerals if reader.takes_any_number else _read_distinct)(reader, text)
+
+
+def _read_extension(reader: CellReader, array: Any) -> Cells:
+    if array.type.extension_name == "arrow.uuid":
+        return reader.read_each(array.to_pylist())
+    if array.type.extension_name != "pandas.period":
+        return read_arrow(reader, array.storage)
+    if reader.takes_any_number:
+        raise reader.refusal("periods")
+    import pandas  # it registered the type, so it is there
+
+    ordinals = array.storage.fill_null(0).dictionary_encode()
+    period = array.type.to_pandas_dtype()
+    periods = pandas.arrays.PeriodArray(_to_numpy(ordinals.dictionary), dtype=period)
+    return _repeated(reader.read_each(periods), ordinals.indices)
+
+
+def _on_own_clock(reader: CellReader, array: Any) -> Any:
+    try:
+        return pc.local_timestamp(array)
+    except pa.ArrowInvalid:
+        holds = f"times in the unknown zone {quoted(array.type.tz)}"
+        raise reader.refusal(holds, 'Convert it to a zone such as "Europe/Paris".') from None
+
+
+def _without_views(array: Any) -> Any:
+    """Copy text out of views, for which Arrow 17 has no cast and later versions few kernels."""
+    if array.type not in (pa.string_view(), pa.binary_view()):
+        return array
+    return pa.array(array.view(pa.binary_view()).to_pylist(), pa.large_binary())
 
 
 def _read_numerals(reader: CellReader, text: Any) -> Cells:
@@ -78,9 +133,12 @@ def _all_finite(text: Any) -> NDArray[np.float64] | None:
 
 def _read_distinct(reader: CellReader, text: Any) -> Cells:
     encoded = text.dictionary_encode()
-    values, status = reader.read_each(encoded.dictionary.to_pylist())
-    indices = _to_numpy(encoded.indices)
-    return values[indices], status[indices]
+    return _repeated(reader.read_each(encoded.dictionary.to_pylist()), encoded.indices)
+
+
+def _repeated(cells: Cells, indices: Any) -> Cells:
+    positions = _to_numpy(indices)
+    return cells[0][positions], cells[1][positions]
 
 
 def _to_numpy(array: Any) -> NDArray[Any]:

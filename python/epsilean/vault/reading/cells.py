@@ -1,11 +1,12 @@
 """Reads one cell. The outcome depends on that cell and on public things, and never fails.
 
 `CellReader.read` is the rule. The vectorized readers are shortcuts that must agree with it.
+A column's type is public, so a column is refused if no cell of its type could be read.
 """
 
 import math
 import sys
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -17,16 +18,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from epsilean.errors import InputError
 from epsilean.tables.columns import CategoricalColumn, Column, NumericColumn
+from epsilean.tables.dates import date_text
 from epsilean.tables.numerals import other_mark, parse_number
-from epsilean.tables.writing import defuse
-from epsilean.text import LEGACY_ENCODING, decode, fold, trim
+from epsilean.tables.vocabulary import Vocabulary
+from epsilean.text import LEGACY_ENCODING, decode, quoted, trim
 
 # Stands for every cell of a row whose cells cannot be matched to the columns.
 MISALIGNED = b"\xff\x00misaligned"
 
-# Frames turn all of these into a null. So a null is declared missing if any of them is.
-_SPELLINGS_OF_NULL = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
+_CACHED = (str, bytes, int, date)
+_AS_DATES = "Give it dates as bounds or as values, like min = 2021-01-01, or convert it to numbers."
 
 
 class Status(IntEnum):
@@ -56,23 +59,20 @@ class Notation:
 class CellReader:
     """Reads the cells of one column as numbers, or as positions in its list of categories.
 
-    A cell that is not `READ` gets the column's fill value. Numbers are not yet clamped.
+    A cell that is not `READ` gets the column's fill value. Numbers are not yet clamped. With
+    `as_printed`, a float32 is the decimal that it prints as, so that 0.7 is not below a bin's edge
+    at 0.7. That is slow, so without it only a float32 on a bound is read so.
     """
 
-    def __init__(self, column: Column, notation: Notation) -> None:
+    def __init__(self, column: Column, notation: Notation, *, as_printed: bool = False) -> None:
         self.column = column
         self.notation = notation
+        self._as_printed = as_printed
         self._fill = float(column.fill_value)
-        declared = dict.fromkeys(column.missing, self._without_value(Status.MISSING))
-        if isinstance(column, CategoricalColumn):
-            declared |= {value: (float(i), Status.READ) for i, value in enumerate(column.values)}
-        self._by_text = _unique(declared, defuse) | declared
-        self._by_folded = _unique(declared, fold)
-        self._by_number = _unique(declared, self._declared_number)
-
-        self._null = declared.get("", self._without_value(Status.EMPTY))
-        if "" not in declared and _SPELLINGS_OF_NULL & set(map(fold, column.missing)):
-            self._null = self._without_value(Status.MISSING)
+        self._words = Vocabulary(column, notation.decimal)
+        self.takes_any_number = isinstance(column, NumericColumn) and not column.is_date
+        null = self._words.null
+        self._null = self._without_value(Status.EMPTY) if null is None else self._cell(null)
 
     def read(self, value: object) -> Cell:
         """Read a cell of any type."""
@@ -86,58 +86,110 @@ class CellReader:
             return self._null
         if isinstance(value, Real | Decimal | np.bool_) and not isinstance(value, np.timedelta64):
             return self._read_typed_number(value)
-        if isinstance(value, date | np.datetime64):
-            return self._read_text(date_text(str(value)))
-        return self._without_value(Status.UNREADABLE)
+        try:
+            text = self._printed(value)
+        except Exception:  # a cell can hold any object, and no value may cause a failure
+            text = ""
+        return self._cell(self._words.look_up(text) if text else None)
 
     def read_each(self, values: Iterable[object]) -> Cells:
         """Read cells one at a time."""
         cached = lru_cache(maxsize=2**16, typed=True)(self.read)
-        cells = [cached(v) if type(v) in (str, bytes, int) else self.read(v) for v in values]
+        cells = [cached(v) if type(v) in _CACHED else self.read(v) for v in values]
         table = np.array(cells, dtype=np.float64).reshape(-1, 2)
         return table[:, 0], table[:, 1].astype(np.uint8)
 
     def read_array(self, array: NDArray[Any]) -> Cells:
-        """Read a one-dimensional array of any type, which may be masked."""
+        """Read a one-dimensional array, which may be masked."""
         data = np.asarray(array)
-        if data.dtype.kind not in "biuf":
+        self._require_readable(data.dtype)
+        if data.dtype.kind not in "biufM":
             values, status = self.read_each(data)
-        elif isinstance(self.column, CategoricalColumn):
-            # Adding zero turns -0.0 into 0.0. Else whichever came first would stand for both.
-            with np.errstate(all="ignore"):
-                distinct, inverse = np.unique(data + data.dtype.type(0), return_inverse=True)
-            values, status = self.read_each(distinct)
-            values, status = values[inverse], status[inverse]
+        elif self.takes_any_number:
+            values, status = self._read_numbers(data)
         else:
             with np.errstate(all="ignore"):
-                values = data.astype(np.float64)
-            status = np.zeros(len(values), np.uint8)
-            for code in self._by_number:
-                coded = values == code
-                if data.dtype == np.float32 and abs(code) < 1e38:
-                    coded |= data == np.float32(code)
-                status[coded] = Status.MISSING
-            values[status != 0] = self._fill
-            self.mark_null((values, status), np.isnan(values))
+                if data.dtype.kind != "M":
+                    # This turns -0.0 into 0.0. Else whichever came first would stand for both.
+                    data = data + data.dtype.type(0)
+                elif self.column.type == "date":
+                    data = data.astype("datetime64[D]")
+                distinct, inverse = np.unique(data, return_inverse=True)
+            values, status = self.read_each(distinct)
+            values, status = values[inverse], status[inverse]
         if np.ma.isMaskedArray(array):
             self.mark_null((values, status), np.ma.getmaskarray(array))
         return values, status
+
+    def refusal(self, holds: str, remedy: str = _AS_DATES) -> InputError:
+        """Explain that no cell of the column's type could be read."""
+        expected = "numbers" if self.takes_any_number else "dates"
+        if isinstance(self.column, CategoricalColumn):
+            expected = f"values such as {quoted(self.column.values[0])}"
+        name = quoted(self.column.name)
+        return InputError(f"Column {name} holds {holds}, but {expected} are expected. {remedy}")
 
     def mark_null(self, cells: Cells, nulls: NDArray[np.bool_]) -> None:
         """Overwrite the cells that hold no value."""
         values, status = cells
         values[nulls], status[nulls] = self._null
 
-    def _declared_number(self, text: str) -> float | None:
-        """The value of a category or a missing code, which may be written with a decimal comma."""
-        number = parse_number(text)
-        if "," in text and (number is None or self.notation.decimal == ","):
-            return parse_number(text, ",")
-        return number
+    def _require_readable(self, dtype: np.dtype[Any]) -> None:
+        if dtype.kind == "m":
+            raise self.refusal("durations", "Convert it to a number of days or seconds.")
+        if dtype.kind == "M":
+            # Whole years and months print as 2024 and 2024-01, which may be categories.
+            coarse = np.datetime_data(dtype)[0] in ("Y", "M")
+            if self.takes_any_number or not (self._words.has_dates or coarse):
+                raise self.refusal("dates")
+        if dtype.kind in "biuf" and not self.takes_any_number:
+            # In pandas, a column with nothing but nulls is of floats.
+            may_be_null = dtype.kind == "f" and self._words.null is not None
+            if self.column.type == "date" and not may_be_null:
+                raise self.refusal("numbers", "Convert it to dates, or change the schema.")
+            if not (self._words.by_number or may_be_null):
+                holds = "booleans" if dtype.kind == "b" else "numbers"
+                raise self.refusal(holds, "List the values as the data has them, and add labels.")
+
+    def _read_numbers(self, data: NDArray[Any]) -> Cells:
+        with np.errstate(all="ignore"):
+            values = self._widened(data)
+            status = np.zeros(len(values), np.uint8)
+            for code in self._words.by_number:
+                coded = values == code
+                if data.dtype == np.float32 and abs(code) < 1e38:
+                    coded |= data == np.float32(code)
+                status[coded] = Status.MISSING
+        values[status != 0] = self._fill
+        self.mark_null((values, status), np.isnan(values))
+        return values, status
+
+    def _widened(self, data: NDArray[Any]) -> NDArray[np.float64]:
+        if data.dtype == np.float16 and self._as_printed:
+            return data.astype(str).astype(np.float64)
+        if data.dtype == np.float32 and self._as_printed:
+            import pyarrow  # ten times as fast as NumPy at this
+
+            return np.array(pyarrow.array(data).cast("string").cast("float64"))
+        values = data.astype(np.float64)
+        if data.dtype == np.float32 and isinstance(self.column, NumericColumn):
+            for bound in np.array([self.column.low, self.column.high], np.float32):
+                values[data == bound] = float(str(bound))
+        return values
+
+    def _printed(self, value: Any) -> str:
+        if self.column.type == "date":
+            if isinstance(value, np.datetime64):
+                value = value.astype("datetime64[D]")
+            elif type(value).__name__ == "Period":  # of pandas; it stands for its first day
+                value = value.asfreq("D", "start")
+        text = trim(str(value))
+        exact = text in self._words.by_text
+        return date_text(text) if isinstance(value, date | np.datetime64) and not exact else text
 
     def _read_text(self, text: str) -> Cell:
-        if cell := self._by_text.get(text) or self._by_folded.get(fold(text)):
-            return cell
+        if (meaning := self._words.look_up(text)) is not None:
+            return self._cell(meaning)
         if not text:
             return self._null
         number = parse_number(text, self.notation.decimal)
@@ -162,8 +214,8 @@ class CellReader:
 
     def _fits(self, number: float) -> bool:
         column = self.column
-        if number in self._by_number or not isinstance(column, NumericColumn):
-            return number in self._by_number
+        if number in self._words.by_number or not isinstance(column, NumericColumn):
+            return number in self._words.by_number
         return column.low <= number <= column.high and (number.is_integer() or not column.integer)
 
     def _read_typed_number(self, value: Any) -> Cell:
@@ -176,16 +228,28 @@ class CellReader:
         if math.isnan(number):
             return self._null
         # Its digits tell apart what a float64 does not: long codes, and 0.1 in a float32.
-        if self._by_text and abs(number) < 1e30 and (cell := self._by_text.get(str(value))):
-            return cell
+        by_text = self._words.by_text
+        if by_text and abs(number) < 1e30 and (meaning := by_text.get(str(value))) is not None:
+            return self._cell(meaning)
+        if isinstance(value, np.float16 | np.float32):
+            if self.takes_any_number:
+                values, status = self._read_numbers(np.array([value]))
+                return float(values[0]), Status(status[0])
+            if number not in self._words.by_number:
+                number = float(str(value))
         return self._read_number(number)
 
     def _read_number(self, number: float) -> Cell:
-        if cell := self._by_number.get(number):
-            return cell
-        if isinstance(self.column, NumericColumn):
-            return number, Status.READ
-        return self._without_value(Status.UNREADABLE)
+        return self._cell(
+            self._words.by_number.get(number, number if self.takes_any_number else None)
+        )
+
+    def _cell(self, meaning: float | None) -> Cell:
+        if meaning is None:
+            return self._without_value(Status.UNREADABLE)
+        return (
+            self._without_value(Status.MISSING) if math.isnan(meaning) else (meaning, Status.READ)
+        )
 
     def _without_value(self, status: Status) -> Cell:
         return self._fill, status
@@ -199,22 +263,9 @@ def cell_of(column: Column, value: object) -> int | None:
     return int(column.cells_of(np.array([number]))[0]) if status == Status.READ else None
 
 
-def date_text(text: str) -> str:
-    """Drop the time of day from a date that has none."""
-    day, _, time = text.replace("T", " ").partition(" ")
-    return text if time.strip("0:.") else day
-
-
 def _is_null(value: object) -> bool:
+    if isinstance(value, np.datetime64 | np.timedelta64):
+        return bool(np.isnat(value))
     pandas = sys.modules.get("pandas")
     nulls = (None, np.ma.masked, getattr(pandas, "NA", None), getattr(pandas, "NaT", None))
     return any(value is null for null in nulls)
-
-
-def _unique(declared: dict[str, Cell], key: Callable[[str], Hashable]) -> dict[Any, Cell]:
-    """Index the declared values by a looser key, leaving out keys that could mean two things."""
-    meanings: dict[Hashable, set[Cell]] = {}
-    for text, cell in declared.items():
-        meanings.setdefault(key(text), set()).add(cell)
-    meanings.pop(None, None)
-    return {loose: cells.pop() for loose, cells in meanings.items() if len(cells) == 1}

@@ -27,7 +27,8 @@ class _Columns:
 
     def blocks(self, positions: Sequence[int], rows: int, *, gaps: bool) -> Iterator[Block]:
         columns = [self._columns[position] for position in positions]
-        for start in range(0, len(columns[0]), rows):
+        # Even no rows make a block, so that whether a type is refused does not depend on them.
+        for start in range(0, max(len(columns[0]), 1), rows):
             yield [_cells(column, slice(start, start + rows)) for column in columns]
 
 
@@ -150,16 +151,34 @@ def _cells(column: Any, rows: slice) -> Any:
     if isinstance(column, np.ndarray):
         return column[rows]
     if _is_pandas(column, "Series"):
-        # Not through Arrow, which would refuse a column of mixed types.
-        part = column.iloc[rows]
-        if isinstance(part.dtype, np.dtype):
-            return part.to_numpy()
-        if getattr(part.dtype, "storage", None) == "pyarrow" or part.dtype.kind in "biuf":
-            return getattr(part.array, "__arrow_array__", part.to_numpy)()
-        return part.astype(object).to_numpy()
+        return _pandas_cells(column.iloc[rows])
     import narwhals
 
     part = column[rows]
     if part.dtype in (narwhals.Object, narwhals.Int128):
         return _objects(part.to_list())
     return part.to_arrow()
+
+
+def _pandas_cells(part: Any) -> Any:
+    """Convert a series. Only some types go through Arrow, which refuses a mix of objects."""
+    dtype, pandas = part.dtype, sys.modules["pandas"]
+    if isinstance(dtype, np.dtype):
+        return part.to_numpy()
+    if isinstance(dtype, pandas.DatetimeTZDtype):
+        # In nanoseconds, the local time of the last moment would overflow.
+        return (part.dt.as_unit("us") if dtype.unit == "ns" else part).dt.tz_localize(None).values
+    if isinstance(dtype, pandas.CategoricalDtype) and len(dtype.categories):
+        categories, codes = _pandas_cells(pandas.Series(dtype.categories)), part.array.codes
+        if isinstance(categories, np.ndarray) and categories.dtype != object:
+            return np.ma.array(categories[codes], mask=codes < 0)
+        if not isinstance(categories, np.ndarray):
+            import pyarrow
+
+            entries = pyarrow.chunked_array(getattr(categories, "chunks", [categories]))
+            indices = pyarrow.array(codes, mask=codes < 0)
+            return pyarrow.DictionaryArray.from_arrays(indices, entries.combine_chunks())
+    in_arrow = getattr(dtype, "storage", None) == "pyarrow"
+    if in_arrow or dtype.kind in "biuf" or isinstance(dtype, pandas.PeriodDtype):
+        return getattr(part.array, "__arrow_array__", part.to_numpy)()
+    return part.astype(object).to_numpy()
