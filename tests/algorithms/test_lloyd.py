@@ -12,7 +12,7 @@ from epsilean.core.accounting import Budget
 from epsilean.core.queries import Relation
 from epsilean.core.statistics import LATTICE_RADIUS
 from epsilean.vault.curator import Curator
-from epsilean.vault.engines.memory import MemoryEngine
+from epsilean.vault.engines.chunks import ChunkEngine
 from epsilean.vault.randomness import ByteSource
 
 from support.clusters import blobs, plain_lloyd
@@ -21,7 +21,7 @@ from support.statistic_cases import lattice_points
 
 def run_lloyd(points, k, rho, rounds, seed=0):
     relation, rng = Relation("replace"), np.random.default_rng(seed)
-    curator = Curator(MemoryEngine(points), Budget(rho=rho), relation, ByteSource.seeded(seed))
+    curator = Curator(ChunkEngine([points]), Budget(rho=rho), relation, ByteSource.seeded(seed))
     region = Region(np.full(points.shape[1], LATTICE_RADIUS))
     return noisy_lloyd(curator, region, k, rng, rounds=rounds), [c.query for c in curator.charges]
 
@@ -29,7 +29,9 @@ def run_lloyd(points, k, rho, rounds, seed=0):
 def cost_between(queries, first, second):
     total = Fraction(0)
     for query in queries:
-        ours, theirs = (MemoryEngine(rows).totals([query.statistic])[0] for rows in (first, second))
+        ours, theirs = (
+            ChunkEngine([rows]).totals([query.statistic])[0] for rows in (first, second)
+        )
         total += int(((ours - theirs) ** 2).sum()) / (2 * query.noise.sigma_squared)
     return total
 

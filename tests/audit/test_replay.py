@@ -23,7 +23,7 @@ from epsilean.core.statistics import (
     RowStatistic,
 )
 from epsilean.vault.curator import Curator
-from epsilean.vault.engines.memory import MemoryEngine
+from epsilean.vault.engines.chunks import ChunkEngine
 from epsilean.vault.randomness import ByteSource
 
 values = st.floats(-1, 1) | st.sampled_from([-1.0, 1.0, 50.0, -1e300, np.inf, np.nan])
@@ -91,7 +91,7 @@ NONE, ONE = np.zeros((0, 1), int), np.zeros((1, 1), int)
 
 
 def count(rows, share=Fraction(1, 2)):
-    curator = Curator(MemoryEngine(rows), BUDGET, Relation(), ByteSource.system())
+    curator = Curator(ChunkEngine([rows]), BUDGET, Relation(), ByteSource.system())
     return curator.ask(gaussian_query(MarginalCounts((1,), ((0,),)), share, Relation()))
 
 

@@ -201,7 +201,7 @@ def release_until(step, stop):
         nonlocal charging
         name = frame.f_code.co_qualname
         charging = charging or name == "Ledger.charge"
-        watched = ("Ledger.charge", "Ledger._transaction", "Plan.open", "write_folder")
+        watched = ("Ledger.charge", "Ledger._transaction", "Plan.open", "Destination.write")
         return count_line if charging and name in watched else None
 
     status = 99

@@ -10,9 +10,9 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
 from epsilean import BudgetExceeded, KMeans, Ledger
-from epsilean.core.lattice import Lattice
 from epsilean.vault import loading, samplers
 from epsilean.vault.engines.chunks import ChunkEngine
+from epsilean.vault.totals.fast import encode as kernel
 
 from support.clusters import blobs, plain_lloyd
 
@@ -110,13 +110,13 @@ def test_one_bad_value_is_repaired_by_the_rule_and_in_silence(method, bad):
 
 @pytest.mark.filterwarnings("ignore:Much of the data")
 def test_damaged_rows_have_no_say_in_how_the_others_are_read(monkeypatch):
-    read, encode = [], Lattice.encode
+    read, encode = [], kernel.encode
 
     def recording(lattice, rows, *rest):
         read.append(rows.dtype)
         return encode(lattice, rows, *rest)
 
-    monkeypatch.setattr(Lattice, "encode", recording)
+    monkeypatch.setattr(kernel, "encode", recording)
     rows = ROWS.astype(np.float32)
     damaged = np.concatenate([rows, np.full_like(rows, np.nan)])
     assert np.array_equal(centers(rows), centers(damaged))
@@ -179,7 +179,7 @@ def test_a_seeded_release_is_marked_as_not_private():
 
 
 def test_too_large_a_request_is_refused_before_any_row_is_read(ledger, monkeypatch):
-    monkeypatch.setattr(loading, "encode_table", lambda *_, **__: pytest.fail("rows were read"))
+    monkeypatch.setattr(loading, "Encoded", lambda *_, **__: pytest.fail("rows were read"))
     with pytest.raises(BudgetExceeded):
         private(rho=0.6, ledger=ledger).fit(ROWS)
     assert ledger.remaining == Fraction(1, 2)

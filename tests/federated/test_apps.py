@@ -1,7 +1,9 @@
 """The real ServerApp and ClientApp, joined by a grid in this process that can be made to fail."""
 
 import json
-import pickle
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +12,13 @@ from flwr.app import ConfigRecord, Context, Error, Message, RecordDict
 from flwr.common.constant import ErrorCode
 from flwr.supercore.task_identity import TaskIdentity
 
-from epsilean import BudgetExceeded, FederatedKMeans, InputError, Ledger
+from epsilean import FederatedKMeans, InputError, Ledger, vault
 from epsilean.flower import client, server
-from epsilean.vault.engines.flower import RECORD
+from epsilean.flower.grid import RECORD
+from epsilean.flower.relay import RelayedExchange
+from epsilean.release.features import read_box
+from epsilean.release.federated import FederatedJob
+from epsilean.release.job import run_job
 
 SETTINGS = {"sites": 3, "schema": "schema.toml", "k": 2, "out": "out", "rho": 1}
 
@@ -139,16 +145,25 @@ def test_a_failing_site_ends_the_run_and_nothing_is_released(sites, capsys, faul
     with pytest.raises(InputError, match=f"{stage}, site 2 {cause}") as caught:
         serve(Grid(sites, fault, when), ledger="budget.db", timeout=1)
     assert set(Path().iterdir()) == before
-    assert capsys.readouterr().out == ""
+    assert "Wrote" not in capsys.readouterr().out
     assert ledger.remaining == (2 if when else 3)
     if when:
         assert "never refunded. Nothing was released." in caught.value.__notes__[0]
 
 
-def test_a_refusal_is_handed_over_to_the_command_that_started_the_server(sites):
-    Ledger.create("budget.db", rho=0.5)
-    serve(Grid(sites), ledger="budget.db", handover="outcome", entry="0" * 32)
-    assert isinstance(pickle.loads(Path("outcome").read_bytes()), BudgetExceeded)
+def test_a_relay_lends_its_sites_to_the_command_and_passes_on_their_failure(sites, tmp_path):
+    def wait_until(done):
+        while not done():
+            assert not served.done() or done()
+            time.sleep(0.01)
+
+    context = Context(1, 0, {}, RecordDict(), {"relay": str(tmp_path)})
+    with ThreadPoolExecutor(1) as pool:
+        served = pool.submit(server.app, Grid(sites, leave, 2), context)
+        source = vault.Sites(3, lambda: nullcontext(RelayedExchange(tmp_path, 3, wait_until)))
+        job = FederatedJob.checked(read_box("schema.toml", None), 2, None)
+        with pytest.raises(InputError, match="In round 2, site 2 dropped out"):
+            run_job(job, source, vault.Terms(rho=1))
 
 
 def test_why_a_file_is_unreadable_stays_at_its_site(sites, capsys):

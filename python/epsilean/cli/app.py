@@ -18,6 +18,7 @@ from epsilean.cli.sweep import sweep
 from epsilean.cli.synth import synth
 from epsilean.cli.verify import verify
 from epsilean.errors import BudgetExceeded, InputError, VerificationError
+from epsilean.terminal.endings import Terminated, ending_in_words
 from epsilean.terminal.printing import complain
 
 # Help is plain, which loads several times faster. Typer 0.20, the newest that Flower allows, would
@@ -29,6 +30,7 @@ _FAILURES: dict[type[BaseException], tuple[int, str]] = {
     InputError: (2, "Error: "),
     OSError: (2, "Error: "),
     BudgetExceeded: (3, "Refused: "),
+    Terminated: (143, "Terminated."),
     KeyboardInterrupt: (130, "Interrupted."),
 }
 
@@ -37,13 +39,17 @@ def _without_traceback(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def run(*args: object, **kwargs: object) -> None:
         try:
-            command(*args, **kwargs)
-        except BrokenPipeError:
-            raise
-        except tuple(_FAILURES) as error:
-            status, label = next(v for kind, v in _FAILURES.items() if isinstance(error, kind))
+            with ending_in_words():
+                command(*args, **kwargs)
+        except (Exception, KeyboardInterrupt) as error:
             # A release that is under way says for itself whether it charged.
-            notes = getattr(error, "__notes__", ["Nothing was being charged."] * (status == 130))
+            notes = getattr(error, "__notes__", [])
+            known = [failure for kind, failure in _FAILURES.items() if isinstance(error, kind)]
+            if not notes and (not known or isinstance(error, BrokenPipeError)):
+                raise
+            if not notes and isinstance(error, KeyboardInterrupt):
+                notes = ["Nothing was being charged."]
+            status, label = known[0] if known else (2, f"Error: {type(error).__name__}: ")
             complain(" ".join([f"{label}{error}", *notes]))
             raise Exit(status) from None
 

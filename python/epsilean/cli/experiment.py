@@ -86,7 +86,6 @@ def experiment(
     from epsilean.evaluation.experiment.data import load_population
     from epsilean.evaluation.experiment.running import plan_trials, run_trials
     from epsilean.release.saving import check_destination, write_folder
-    from epsilean.vault.randomness import ByteSource
 
     trials = plan_trials(settings, totals, with_baselines=with_baselines)
     check_destination(out or _unused_folder(settings))
@@ -95,9 +94,8 @@ def experiment(
     for warning in warnings + about_data:
         warn(warning)
 
-    source = ByteSource.system() if insecure_seed is None else ByteSource.seeded(insecure_seed)
     with progress("Clustering") as advance:
-        results = run_trials(trials, population, source, repeats=repeats, progress=advance)
+        results = run_trials(trials, population, insecure_seed, repeats=repeats, progress=advance)
     files = report.report_files(settings, population, results, plot=bool(totals))
     out = out or _unused_folder(settings)
     write_folder(out, files)

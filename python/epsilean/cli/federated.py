@@ -1,18 +1,17 @@
 """`epsilean federated`: private clusters of rows that several clients hold."""
 
-from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Argument, Option
 
 from epsilean.cli import options
-from epsilean.errors import BudgetExceeded, InputError
-from epsilean.terminal.clusters import say_clusters, say_repairs
-from epsilean.terminal.printing import progress, say, warn
+from epsilean.errors import InputError
+from epsilean.terminal.clusters import say_clusters
+from epsilean.terminal.printing import say
 
 if TYPE_CHECKING:
-    from epsilean.vault.reading.repairs import Repairs
+    from epsilean.release.federated import EngineName
 
 Clients = Annotated[
     list[Path], Argument(metavar="CLIENT...", help="One file for each client, with a header.")
@@ -36,20 +35,6 @@ Engine = Annotated[
         "the noise and sees exact totals.",
     ),
 ]
-
-_MAX_REPORTED = 5
-
-
-def _say_reading(clients: Sequence[Path], repairs: Sequence["Repairs"]) -> None:
-    rows = sum(found.rows for found in repairs)
-    say(f"Read {rows:,} rows of {len(clients):,} clients (exact, so not for publishing).")
-    repaired = [pair for pair in zip(clients, repairs, strict=True) if pair[1].messages()]
-    repaired.sort(key=lambda pair: not pair[1].heavy)
-    for file, found in repaired[:_MAX_REPORTED]:
-        say_repairs(found, str(file))
-    if others := repaired[_MAX_REPORTED:]:
-        heavy = sum(found.heavy for _, found in others)
-        say(f"{len(others):,} more clients had repairs, {heavy:,} of them heavy.")
 
 
 def federated(
@@ -77,24 +62,21 @@ def federated(
       epsilean federated north.csv south.csv --schema people.toml -k 8 \\
         --public-data survey.csv --epsilon 1 --delta 1e-6 --out clusters
     """
-    from epsilean.flower.local import require_local_flower, run_locally
-    from epsilean.release import federated as federation
-    from epsilean.release.features import FeatureSpace
-    from epsilean.tables.schema import load_schema
-    from epsilean.terminal.releasing import releasing
-    from epsilean.vault.engines.clients import ClientEngine
-    from epsilean.vault.plan import Terms, plan_release
-    from epsilean.vault.reading.repairs import merge_repairs
+    from epsilean import vault
+    from epsilean.flower.local import local_sites
+    from epsilean.release.features import read_box
+    from epsilean.release.federated import FederatedJob, require_separate
+    from epsilean.terminal.releasing import release
 
     if engine not in ("local", "flower"):
         raise InputError(f"--engine must be 'local' or 'flower', not {engine!r}.")
-    if engine == "flower":
-        require_local_flower(len(clients))
-    federation.require_separate(clients, public_data)
-    described, chosen = load_schema(schema), options.split_columns(columns)
-    space = FeatureSpace.box(described.select(chosen) if chosen else described)
-    request = federation.read_request(space, n_clusters, public_data)
-    terms = Terms(
+    files = vault.Clients(clients, strict=True)
+    source = local_sites(files) if engine == "flower" else files
+    require_separate(clients, public_data)
+    job = FederatedJob.checked(
+        read_box(schema, columns), n_clusters, public_data, engine=cast("EngineName", engine)
+    )
+    terms = vault.Terms(
         epsilon=epsilon,
         delta=delta,
         rho=rho,
@@ -104,41 +86,9 @@ def federated(
         ledger=ledger,
         insecure_seed=insecure_seed,
     )
-    plan = plan_release(terms, method=federation.METHOD, noise="gaussian")
-    for message in federation.cautions(request, plan.guarantee, len(clients)):
-        warn(message)
-    with releasing(plan, out, dry_run=dry_run):
-        # Under either engine the files are checked here first, so that refusals are the same.
-        with progress("Reading"):
-            points, repairs = federation.load_clients(
-                clients, space, plan.guarantee.relation.neighbors
-            )
-        # A tiny client may well have an unreadable column, so only all together are refused.
-        merge_repairs(repairs).require_readable_columns()
-        _say_reading(clients, repairs)
-        if public_data is not None:
-            say(f"The {len(request.server_rows):,} usable rows of {public_data} are not protected.")
-        if dry_run:
-            if (bar := federation.sizes_error_bar(plan.guarantee)) is not None:
-                say(f"Each cluster's size would have a 95% error bar of ± {bar:,}.")
-            return
-        with progress("Clustering"):
-            if engine == "local":
-                release = federation.release_federated(plan, request, ClientEngine(points), "local")
-            else:
-                flags = {"schema": schema, "columns": columns, "public_data": public_data}
-                settings = {**vars(terms), **flags, "k": n_clusters, "out": out}
-                try:
-                    release = run_locally(clients, settings, plan.entry_id)
-                except (InputError, BudgetExceeded) as error:
-                    # The ServerApp made any charge, so this process's plan was never opened.
-                    charged = "The ledger was" if plan.was_charged() else "Nothing was"
-                    error.add_note(f"{charged} charged. Nothing was released.")
-                    raise
-        release.save(out)
-        say_clusters(release)
-        if engine == "flower":
-            say(
-                "The server saw the roster and the exact totals. The guarantee holds against "
-                "readers of the release, not against the server."
-            )
+    release(job, files if dry_run else source, terms, out, dry_run=dry_run, show=say_clusters)
+    if engine == "flower" and not dry_run:
+        say(
+            "The server saw the roster and the exact totals. The guarantee holds against "
+            "readers of the release, not against the server."
+        )

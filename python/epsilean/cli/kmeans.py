@@ -1,13 +1,11 @@
 """`epsilean kmeans`: private cluster centres and sizes."""
 
-from contextlib import ExitStack
 from typing import Annotated
 
 from typer import Option
 
 from epsilean.cli import options
-from epsilean.terminal.clusters import say_clusters, say_repairs
-from epsilean.terminal.printing import progress, say, warn
+from epsilean.terminal.clusters import say_clusters
 
 Method = Annotated[
     str, Option(metavar="split|lloyd", help="Noisy Lloyd is the baseline; split is more accurate.")
@@ -49,19 +47,16 @@ def kmeans(
     Example:
       epsilean kmeans people.csv --schema people.toml -k 8 --epsilon 1 --delta 1e-6 --out clusters
     """
-    from epsilean.release.features import FeatureSpace
-    from epsilean.release.kmeans import read_request, release_kmeans, sizes_error_bar
-    from epsilean.tables.schema import load_schema
-    from epsilean.terminal.releasing import releasing
-    from epsilean.vault.loading import load_rows
-    from epsilean.vault.plan import Terms, plan_release
+    from epsilean import vault
+    from epsilean.release.features import read_box
+    from epsilean.release.kmeans import KMeansJob
+    from epsilean.terminal.releasing import release
 
-    described, chosen = load_schema(schema), options.split_columns(columns)
-    space = FeatureSpace.box(described.select(chosen) if chosen else described, scale=not no_scale)
-    request = read_request(
+    space = read_box(schema, columns, scale=not no_scale)
+    job = KMeansJob.checked(
         space, n_clusters, method=method, iterations=iterations, scale=not no_scale
     )
-    terms = Terms(
+    terms = vault.Terms(
         epsilon=epsilon,
         delta=delta,
         rho=rho,
@@ -70,27 +65,5 @@ def kmeans(
         ledger=ledger,
         insecure_seed=insecure_seed,
     )
-    plan = plan_release(terms, method=method, noise="gaussian")
-    for message in space.warnings():
-        warn(message)
-    with releasing(plan, out, dry_run=dry_run), ExitStack() as stack:
-        with progress("Reading") as advance:
-            reading = load_rows(
-                data,
-                space,
-                plan.guarantee.relation.neighbors,
-                strict=True,
-                scheduler=scheduler,
-                progress=advance,
-            )
-            rows = stack.enter_context(reading)
-        if rows.repairs is not None:
-            say_repairs(rows.repairs)
-        if dry_run:
-            bar = sizes_error_bar(plan, request)
-            say(f"Each cluster's size would have a 95% error bar of ± {bar:,}.")
-            return
-        with progress("Clustering") as advance:
-            release = release_kmeans(plan, request, rows.engine, advance)
-        release.save(out)
-        say_clusters(release)
+    source = vault.OneTable(data, strict=True, scheduler=scheduler)
+    release(job, source, terms, out, dry_run=dry_run, show=say_clusters)

@@ -50,7 +50,3 @@ InsecureSeed = Annotated[
     int | None,
     Option("--insecure-seed", metavar="N", help="Fix the noise, for tests. NOT private."),
 ]
-
-
-def split_columns(columns: str | None) -> list[str] | None:
-    return None if columns is None else [name.strip() for name in columns.split(",")]

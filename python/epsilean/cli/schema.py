@@ -17,7 +17,8 @@ def schema(
     Example:
       epsilean schema people.csv > people.toml
     """
-    from epsilean.tables.drafting import draft_schema, guess_names
+    from epsilean.tables.drafting import draft_schema
+    from epsilean.vault import guess_names
 
     # As bytes, because TOML is UTF-8 whatever the terminal's encoding.
     typer.echo(draft_schema(guess_names(data)).encode(), nl=False)

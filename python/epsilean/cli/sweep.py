@@ -48,24 +48,19 @@ def sweep(
 
     from epsilean.core.guarantee import read_relation
     from epsilean.evaluation.sweep import NOT_PRIVATE, run_sweep, sweep_files
-    from epsilean.release.features import FeatureSpace
-    from epsilean.release.kmeans import METHODS, read_request
+    from epsilean.release.features import read_box
+    from epsilean.release.kmeans import KMEANS_METHODS, KMeansJob
     from epsilean.release.saving import check_destination, write_folder
-    from epsilean.tables.schema import load_schema
-    from epsilean.terminal.clusters import say_repairs
-    from epsilean.vault.reading.table import open_table
+    from epsilean.terminal.releasing import Terminal
+    from epsilean.vault import nonprivate
 
-    rhos, methods = _log_grid(rho, points), METHODS if method is None else (method,)
-    described, chosen = load_schema(schema), options.split_columns(columns)
-    space = FeatureSpace.box(described.select(chosen) if chosen else described)
-    read_request(space, n_clusters, method=methods[0], iterations=iterations)
+    rhos, methods = _log_grid(rho, points), KMEANS_METHODS if method is None else (method,)
+    space = read_box(schema, columns)
+    KMeansJob.checked(space, n_clusters, method=methods[0], iterations=iterations)
     check_destination(out)
-    table = open_table(data, space.schema, read_relation(neighbors, "row").neighbors)
-    rows = np.concatenate([np.empty((0, space.lattice.width)), *table.features(strict=True)])
+    rows = nonprivate.features(data, space.schema, read_relation(neighbors, "row"), Terminal())
     if not len(rows):
         raise InputError(f"{data} has no readable row, so there is no cost to plot.")
-    if table.repairs is not None:
-        say_repairs(table.repairs)
     lattice = space.lattice
     with progress("Clustering") as advance:
         result = run_sweep(

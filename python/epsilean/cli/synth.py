@@ -5,7 +5,6 @@ from typing import Annotated
 from typer import Option
 
 from epsilean.cli import options
-from epsilean.terminal.printing import progress, say, warn
 
 Queries = Annotated[
     str,
@@ -55,11 +54,14 @@ def synth(
       epsilean synth people.csv --schema people.toml --columns sex,race,income \\
         --queries marginals:2 --epsilon 1 --delta 1e-6 --out release
     """
-    from epsilean.synthesis.job import HEAVY_REPAIRS, Job
-    from epsilean.terminal.releasing import releasing
-    from epsilean.vault.plan import Terms
+    from epsilean import vault
+    from epsilean.release.features import split_columns
+    from epsilean.synthesis.job import SynthesisJob
+    from epsilean.terminal.releasing import release
 
-    terms = Terms(
+    chosen = split_columns(columns)
+    job = SynthesisJob(schema=schema, columns=chosen, queries=queries, method=method, rows=rows)
+    terms = vault.Terms(
         epsilon=epsilon,
         delta=delta,
         rho=rho,
@@ -68,26 +70,4 @@ def synth(
         ledger=ledger,
         insecure_seed=insecure_seed,
     )
-    chosen = options.split_columns(columns)
-    job = Job(terms, schema=schema, columns=chosen, queries=queries, method=method, rows=rows)
-    with releasing(job.plan, out, dry_run=dry_run):
-        with progress("Reading") as report:
-            reading = job.read(data, strict=True, progress=lambda done: report(done, None))
-        read = f"Read {reading.repairs.rows:,} rows of the data"
-        if job.plan.guarantee.relation.neighbors == "replace":
-            say(f"{read}. Replace-one makes this number public.")
-            if reading.repairs.messages():
-                say("Repairs (exact, so not for publishing):")
-        else:
-            say(f"{read} (exact, so not for publishing).")
-        for line in reading.repairs.messages():
-            say(f"  {line}")
-        if reading.repairs.heavy:
-            warn(HEAVY_REPAIRS)
-        for note in reading.forecast.notes:
-            say(note)
-        for warning in reading.forecast.warnings:
-            warn(warning)
-        if not dry_run:
-            with progress("Synthesizing"):
-                job.release(reading).save(out)
+    release(job, vault.OneTable(data, strict=True), terms, out, dry_run=dry_run)

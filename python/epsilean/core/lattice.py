@@ -74,35 +74,25 @@ class Lattice:
     def width(self) -> int:
         return len(self.center)
 
-    def encode(
-        self, rows: NDArray[Any], fill: FloatArray | None = None, out: Points | None = None
-    ) -> Points:
-        """Return the rows' points, at the front of `out` if given.
+    def encode(self, rows: NDArray[Any], fill: FloatArray | None = None) -> Points:
+        """Return the rows' points. This is the definition, which the vault's kernel must equal.
 
         A NaN becomes its feature's `fill`. Without `fill`, a row that holds one is dropped.
         """
-        from epsilean.vault.encoding.fast import encode_ball, encode_box
-
-        rows = np.ascontiguousarray(rows, np.float32 if rows.dtype == np.float32 else np.float64)
-        rows = rows.view()
-        rows.flags.writeable = False  # one compiled version then serves every input
-        out = np.empty(rows.shape, np.int16) if out is None else out
-        drop = fill is None
-        fill = self.center if fill is None else np.array(fill, np.float64)
-        if rows.ndim != 2 or out.shape != rows.shape or rows.shape[1] != self.width:
-            raise ValueError(f"Expected rows of {self.width} features, not the shape {rows.shape}.")
-        if fill.shape != self.center.shape or np.isnan(fill).any():
-            raise ValueError("Each feature needs a number to fill in.")
-        if self.radius is not None:
-            kept = encode_ball(rows, fill, drop, self.center, self.radius, self.low, self.high, out)
-        else:
-            # Rounding is monotone, so clamping to the bounds' own points is clamping to the bounds.
-            least, most = (
-                np.clip(np.rint((bound - self.center) * self.steps), -self.limits, self.limits)
-                for bound in (self.low, self.high)
-            )
-            kept = encode_box(rows, fill, drop, self.center, self.steps, least, most, out)
-        return out[:kept]
+        rows = np.asarray(rows, np.float64)
+        missing = np.isnan(rows)
+        rows = rows[~missing.any(axis=1)] if fill is None else np.where(missing, fill, rows)
+        offsets = np.clip(rows, self.low, self.high) - self.center
+        if self.radius is None:
+            points = np.clip(np.rint(offsets * self.steps), -self.limits, self.limits)
+            return np.asarray(points, np.int16)
+        # A running sum adds in a fixed order, so a row gets the same point on every machine.
+        lengths = np.sqrt(np.cumsum(offsets * offsets, axis=1)[:, -1:])
+        points = np.rint(offsets * (LATTICE_RADIUS / np.maximum(self.radius, lengths)))
+        # Rounding can carry a point just outside, so the bound is checked on the integers.
+        while (outside := (points**2).sum(axis=1) > LATTICE_RADIUS**2).any():
+            points[outside] -= np.sign(points[outside])
+        return np.asarray(points, np.int16)
 
     def decode(self, points: NDArray[Any]) -> FloatArray:
         """Return points, whole or not, in the data's own units and inside its bounds."""

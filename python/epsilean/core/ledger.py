@@ -1,6 +1,7 @@
 """A budget that outlives a process: one SQLite file for one data set."""
 
 import os
+import re
 import secrets
 import sqlite3
 from collections.abc import Iterator
@@ -50,7 +51,7 @@ class Ledger:
     """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._path = Path(path).resolve()
+        self._path = Path(os.path.realpath(path))
         with self._transaction() as database:
             if database.execute("PRAGMA quick_check").fetchone() != ("ok",):
                 raise ValueError("it fails SQLite's integrity check")
@@ -61,7 +62,7 @@ class Ledger:
             self._guarantee = Guarantee(
                 Fraction(rho), next(stated), next(stated), Relation(neighbors, unit)
             )
-        self.entries()
+        self._checked_remaining()
 
     @classmethod
     def create(
@@ -140,10 +141,20 @@ class Ledger:
                 Entry(entry_id, time, method, Fraction(rho), neighbors, group, Fraction(charge))
                 for _, entry_id, time, method, rho, neighbors, group, charge in rows
             ]
-            spent = sum(entry.charge for entry in entries)
-            if spent + self._read_remaining(database) != self._guarantee.rho:
-                raise ValueError("its charges do not add up")
+            self._audit(database)
             return entries
+
+    def _checked_remaining(self) -> Fraction:
+        with self._transaction() as database:
+            return self._audit(database)
+
+    def _audit(self, database: sqlite3.Connection) -> Fraction:
+        """Return what is left, if the charges add up to the rest of the budget."""
+        [(charges,)] = database.execute("SELECT group_concat(charge || ' ', '') FROM releases")
+        remaining = self._read_remaining(database)
+        if _add_up(charges or "") + remaining != self._guarantee.rho:
+            raise ValueError("its charges do not add up")
+        return remaining
 
     @implements("addRemove_to_replace")
     def price(self, release: Guarantee) -> Fraction:
@@ -167,7 +178,7 @@ class Ledger:
 
     def require_affordable(self, release: Guarantee) -> None:
         """Check the whole ledger, and refuse a release that it cannot pay for."""
-        self._after(release, self._guarantee.rho - sum(entry.charge for entry in self.entries()))
+        self._after(release, self._checked_remaining())
 
     def charge(self, release: Guarantee, *, entry_id: str, method: str) -> Fraction:
         """Commit a release's cost to disk and return it, or raise and change nothing."""
@@ -208,13 +219,15 @@ class Ledger:
                 f"There is no ledger at {self._path}. Check the path, or start one for a new data "
                 "set with: epsilean ledger create"
             )
-        address = f"{self._path.as_uri()}?mode=rw"
+        # SQLite takes a Windows share's host as part of the path, after an empty authority.
+        address = re.sub("^file://(?=[^/])", "file:////", self._path.as_uri()) + "?mode=rw"
         try:
             connection = sqlite3.connect(
                 address, uri=True, timeout=_LOCK_TIMEOUT_SECONDS, isolation_level=None
             )
             with closing(connection) as database:
                 database.execute("PRAGMA synchronous = EXTRA")
+                database.execute("PRAGMA fullfsync = ON")  # macOS needs it to outlast a power cut
                 database.execute(f"BEGIN {mode}")
                 self._require_known_format(database)
                 yield database
@@ -238,6 +251,20 @@ class Ledger:
                 f"The ledger {self._path} has format {version}, which is newer than this "
                 "epsilean reads. Upgrade epsilean."
             )
+
+
+_last_sum = ("", Fraction(0))
+
+
+def _add_up(charges: str) -> Fraction:
+    """Add rationals that each end in a space. What the last call added is not parsed again."""
+    global _last_sum
+    known, total = _last_sum
+    if not charges.startswith(known):
+        known, total = "", Fraction(0)
+    total = sum(map(Fraction, charges[len(known) :].split()), total)
+    _last_sum = (charges, total)
+    return total
 
 
 def _refusal(release: Guarantee, price: Fraction, remaining: Fraction) -> str:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import fields
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,13 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from epsilean import vault
 from epsilean.core.arrays import FloatArray
 from epsilean.errors import InputError
 from epsilean.release.clusters import ClusterRelease
 from epsilean.tables.header import Header
 from epsilean.tables.schema import positional_names
-from epsilean.vault.reading.partitions import is_partitioned, partitions_of
+from epsilean.vault import nonprivate
 
 
 class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -26,13 +28,18 @@ class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: 
     private as those rows. That is also why there is no `labels_` and no `inertia_`.
     """
 
-    def _keep(self, release: ClusterRelease, header_of: Any) -> None:
-        """Store a release, and the names that its columns have in a table's header."""
+    def _terms(self) -> vault.Terms:
+        given = self.get_params(deep=False)
+        return vault.Terms(
+            **{f.name: given[f.name] for f in fields(vault.Terms) if f.name in given}
+        )
+
+    def _keep(self, release: ClusterRelease, names: tuple[str, ...] | None) -> None:
+        """Store a release, and those of a header's `names` that it used."""
         self._release = release
         self.cluster_centers_ = release.centers.copy()
         self.cluster_sizes_ = release.sizes.copy()
         self.receipt_ = release.receipt
-        names = _string_columns(header_of)
         if names is not None:
             # A column that was not used may owe its name to one row, as a one-hot column does.
             used = Header(names, "the table").locate(release.space.schema.names)
@@ -91,18 +98,18 @@ class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: 
 
     def _squared_distances(self, X: Any) -> Iterator[FloatArray]:
         check_is_fitted(self)
-        if is_partitioned(X):
-            parts = (self._squared_distances(part.compute()) for part in partitions_of(X))
-            return chain.from_iterable(parts)
+        return chain.from_iterable(map(self._distances_of_part, nonprivate.parts(X)))
+
+    def _distances_of_part(self, X: Any) -> Iterator[FloatArray]:
         X = self._like_fitted(X)
         space, shape = self._release.space, list(getattr(X, "shape", ()))
         expected = len(space.schema.names)
-        if _string_columns(X) is None and len(shape) == 2 and shape[1] != expected:
+        if string_columns(X) is None and len(shape) == 2 and shape[1] != expected:
             raise InputError(
                 f"X has {shape[1]} features, but {type(self).__name__} is expecting {expected} "
                 "features as input."
             )
-        return space.squared_distances(X, self.cluster_centers_)
+        return nonprivate.squared_distances(X, space.schema, space.lattice, self.cluster_centers_)
 
     def _like_fitted(self, X: Any) -> Any:
         """Match columns by position when only one of `X` and the fitted table has names."""
@@ -110,13 +117,13 @@ class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: 
         if fitted is not None:
             alike = isinstance(X, np.ndarray) and X.shape[1:] == fitted.shape
             return dict(zip(fitted, X.T, strict=True)) if alike else X
-        names = _string_columns(X)
+        names = string_columns(X)
         if names is not None and wanted == positional_names(len(wanted)):
             return X if set(wanted) <= set(names) else np.asarray(X)
         return X
 
 
-def _string_columns(table: Any) -> tuple[str, ...] | None:
+def string_columns(table: Any) -> tuple[str, ...] | None:
     """Return the names in a frame's header, or None if the table has no such names."""
     names = getattr(table, "column_names", getattr(table, "columns", None))
     return tuple(names) if names is not None and all(isinstance(n, str) for n in names) else None

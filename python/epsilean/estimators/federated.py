@@ -1,42 +1,38 @@
 """`FederatedKMeans`: private clustering of rows that several clients hold."""
 
 import os
-import warnings
 from collections.abc import Iterable, Mapping
-from types import SimpleNamespace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from epsilean import vault
 from epsilean.core.accounting import Number
 from epsilean.core.arrays import FloatArray
 from epsilean.core.ledger import Ledger
 from epsilean.errors import InputError
 from epsilean.estimators.base import ReleasedClusters
+from epsilean.links import implements
 from epsilean.release.features import FeatureSpace, read_space
 from epsilean.release.federated import (
-    METHOD,
-    cautions,
-    load_clients,
-    read_request,
-    release_federated,
+    FederatedJob,
     require_separate,
     space_around,
-    table_with_common_header,
 )
+from epsilean.release.job import run_job
 from epsilean.tables.schema import positional_names
-from epsilean.vault.engines.clients import ClientEngine
-from epsilean.vault.loading import warn_of_repairs
-from epsilean.vault.plan import Terms, plan_release
-from epsilean.vault.reading.repairs import merge_repairs
 
 
+@implements("curator_isZCDP", "curator_isApproxDP")
 class FederatedKMeans(ReleasedClusters):
     """FedDP-KMeans from one total budget. Every `fit` is a release, and spends the budget again.
 
     Give one of `epsilon` and `rho`. Give one of `bounds`, `schema` and `radius`, or let the
     public rows set the scale: columns then keep their own units.
+
+    Guarantee: `curator_isZCDP`, and `curator_isApproxDP` for (ε, δ). `epsilean lean theorems NAME`
+    prints a theorem with its code and its tests.
 
     Parameters
     ----------
@@ -111,27 +107,11 @@ class FederatedKMeans(ReleasedClusters):
         tables = _list_clients(clients)
         require_separate(tables, public_data)
         space = self._read_space(tables, public_data)
-        request = read_request(space, self.n_clusters, public_data, scale=self.scale)
-        terms = Terms(
-            epsilon=self.epsilon,
-            delta=self.delta,
-            rho=self.rho,
-            neighbors=self.neighbors,
-            unit=self.unit,
-            rows_per_person=self.rows_per_person,
-            ledger=self.ledger,
-            insecure_seed=self.insecure_seed,
-        )
-        plan = plan_release(terms, method=METHOD, noise="gaussian")
-        for message in cautions(request, plan.guarantee, len(tables)):
-            warnings.warn(message, stacklevel=2)
-        points, repairs = load_clients(tables, space, plan.guarantee.relation.neighbors)
-        warn_of_repairs(merge_repairs(repairs) if repairs else None)
-        release = release_federated(plan, request, ClientEngine(points), "local")
+        job = FederatedJob.checked(space, self.n_clusters, public_data, scale=self.scale)
+        release = run_job(job, vault.Clients(tables), self._terms())
         # Only the schema's names are kept: a client's own header could give the client away.
         names = space.schema.names
-        named = names != positional_names(len(names))
-        self._keep(release, header_of=SimpleNamespace(columns=names) if named else None)
+        self._keep(release, None if names == positional_names(len(names)) else names)
         return self
 
     def fit_predict(self, clients: Any, public_data: Any = None) -> NDArray[np.int32]:
@@ -154,11 +134,18 @@ class FederatedKMeans(ReleasedClusters):
                     "bounds=(low, high), schema= and radius=. The scale must be public knowledge."
                 )
             return space_around(public_data)
-        example = public_data
-        if example is None and self.schema is None and not isinstance(self.bounds, Mapping):
-            example = table_with_common_header(tables)
+
+        def header() -> tuple[str, ...]:
+            if public_data is None:
+                return vault.common_column_names(tables)
+            return vault.column_names(public_data)
+
         return read_space(
-            example, bounds=self.bounds, schema=self.schema, radius=self.radius, scale=self.scale
+            header,
+            bounds=self.bounds,
+            schema=self.schema,
+            radius=self.radius,
+            scale=self.scale,
         )
 
 

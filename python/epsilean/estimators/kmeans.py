@@ -1,23 +1,26 @@
 """`KMeans`: private clustering with scikit-learn's interface."""
 
 import os
-import warnings
 from typing import Any, Self
 
+from epsilean import vault
 from epsilean.core.accounting import Number
 from epsilean.core.ledger import Ledger
-from epsilean.estimators.base import ReleasedClusters
+from epsilean.estimators.base import ReleasedClusters, string_columns
+from epsilean.links import implements
 from epsilean.release.features import read_space
-from epsilean.release.kmeans import read_request, release_kmeans
-from epsilean.vault.loading import load_rows, warn_of_repairs
-from epsilean.vault.plan import Terms, plan_release
-from epsilean.vault.reading.partitions import header_of
+from epsilean.release.job import run_job
+from epsilean.release.kmeans import KMeansJob
 
 
+@implements("curator_isZCDP", "curator_isApproxDP")
 class KMeans(ReleasedClusters):
     """k-means under differential privacy. Every `fit` is a release, and spends the budget again.
 
     Give one of `bounds`, `schema` and `radius`, and one of `epsilon` and `rho`.
+
+    Guarantee: `curator_isZCDP`, and `curator_isApproxDP` for (ε, δ). `epsilean lean theorems NAME`
+    prints a theorem with its code and its tests.
 
     Parameters
     ----------
@@ -94,11 +97,14 @@ class KMeans(ReleasedClusters):
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Cluster an array, a data frame, a Dask array or dataframe, or the file at a path."""
-        header = header_of(X)
         space = read_space(
-            header, bounds=self.bounds, schema=self.schema, radius=self.radius, scale=self.scale
+            lambda: vault.column_names(X),
+            bounds=self.bounds,
+            schema=self.schema,
+            radius=self.radius,
+            scale=self.scale,
         )
-        request = read_request(
+        job = KMeansJob.checked(
             space,
             self.n_clusters,
             method=self.method,
@@ -106,19 +112,6 @@ class KMeans(ReleasedClusters):
             init=self.init,
             scale=self.scale,
         )
-        terms = Terms(
-            epsilon=self.epsilon,
-            delta=self.delta,
-            rho=self.rho,
-            neighbors=self.neighbors,
-            rows_per_person=self.rows_per_person,
-            ledger=self.ledger,
-            insecure_seed=self.insecure_seed,
-        )
-        plan = plan_release(terms, method=request.method, noise="gaussian")
-        for message in space.warnings():
-            warnings.warn(message, stacklevel=2)
-        with load_rows(X, space, plan.guarantee.relation.neighbors) as rows:
-            warn_of_repairs(rows.repairs)
-            self._keep(release_kmeans(plan, request, rows.engine), header_of=header)
+        names = string_columns(X)
+        self._keep(run_job(job, vault.OneTable(X), self._terms()), names)
         return self

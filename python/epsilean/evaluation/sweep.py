@@ -6,11 +6,11 @@ from io import BytesIO
 
 import numpy as np
 import sklearn.cluster
-from matplotlib.figure import Figure
 from sklearn.metrics import pairwise_distances_argmin_min
 
 from epsilean.core.arrays import FloatArray
 from epsilean.estimators.kmeans import KMeans
+from epsilean.plotting import Figure
 from epsilean.tables.writing import csv_bytes
 
 NOT_PRIVATE = "NOT PRIVATE: costs are computed from the exact rows"

@@ -3,52 +3,38 @@
 Everything listens on 127.0.0.1 only, and nothing outlives the call.
 """
 
-import json
 import os
-import pickle
 import re
 import socket
 import subprocess
 import sys
 import sysconfig
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
+import tomli_w
+
+from epsilean import vault
 from epsilean.errors import InputError
 from epsilean.extras import require_extra
-from epsilean.release.clusters import ClusterRelease
+from epsilean.flower.relay import RelayedExchange
 
 HOST = "127.0.0.1"
 # Each site takes three processes, and some hundreds of megabytes.
 MAX_SITES = 32
 _START_SECONDS = 300
 
-_APP = """\
-[project]
-name = "epsilean-federation"
-version = "1.0.0"
-
-[tool.flwr.app]
-publisher = "epsilean"
-
-[tool.flwr.app.components]
-serverapp = "epsilean.flower.server:app"
-clientapp = "epsilean.flower.client:app"
-
-[tool.flwr.app.config]
-"""
-
-_CONNECTION = """\
-[superlink]
-default = "own"
-
-[superlink.own]
-address = "{address}"
-insecure = true
-"""
+_APP = {
+    "publisher": "epsilean",
+    "components": {
+        "serverapp": "epsilean.flower.server:app",
+        "clientapp": "epsilean.flower.client:app",
+    },
+}
 
 # Runs a command, and ends its own process group when the command ends or standard input closes.
 # The system closes that pipe however the parent ends, so even a killed parent leaves nothing.
@@ -63,21 +49,17 @@ end_after(sys.stdin.read)
 """
 
 
-def require_local_flower(n_sites: int) -> None:
+def local_sites(clients: vault.Clients) -> vault.Sites:
+    """Return the clients' files as sites, which start once the files have been checked here."""
     require_extra("flower", "flwr", "cryptography")
     if os.name != "posix":
         raise InputError("--engine flower needs Linux or macOS. Use --engine local.")
-    if n_sites > MAX_SITES:
+    if len(clients.tables) > MAX_SITES:
         raise InputError(
             f"--engine flower starts processes for each client, and takes at most {MAX_SITES}. "
             "--engine local gives the same result."
         )
-
-
-def _toml(value: object) -> str:
-    """Write a small integer as it is, and anything else, such as a path or a seed, as text."""
-    small = isinstance(value, int) and abs(value) < 2**63
-    return json.dumps(value if small else str(value), ensure_ascii=False)
+    return vault.Sites(len(clients.tables), lambda: _federation(clients.tables), clients)
 
 
 def _free_ports(count: int) -> list[int]:
@@ -145,22 +127,22 @@ class Processes(ExitStack):
             time.sleep(0.1)
 
 
-def run_locally(
-    files: Sequence[Path], settings: Mapping[str, object], entry_id: str
-) -> ClusterRelease:
-    """Run the ServerApp with `settings`. It charges any ledger, under `entry_id`."""
+def _write_toml(file: Path, document: dict[str, Any]) -> Path:
+    file.write_text(tomli_w.dumps(document), encoding="utf-8")
+    return file
+
+
+@contextmanager
+def _federation(files: Sequence[Path]) -> Iterator[vault.Exchange]:
     with TemporaryDirectory(prefix="epsilean-") as name, Processes(Path(name)) as processes:
         folder, (port, *site_ports) = Path(name), _free_ports(1 + len(files))
-        address, app, handover = f"{HOST}:{port}", folder / "app", folder / "outcome"
-        config = {**settings, "sites": len(files), "handover": handover, "entry": entry_id}
-        lines = [
-            f"{key.replace('_', '-')} = {_toml(value)}\n"
-            for key, value in config.items()
-            if value is not None
-        ]
+        address, app = f"{HOST}:{port}", folder / "app"
         app.mkdir()
-        (app / "pyproject.toml").write_text(_APP + "".join(lines), encoding="utf-8")
-        (folder / "config.toml").write_text(_CONNECTION.format(address=address))
+        project = {"name": "epsilean-federation", "version": "1.0.0"}
+        flower = {"app": {**_APP, "config": {"relay": name}}}
+        _write_toml(app / "pyproject.toml", {"project": project, "tool": {"flwr": flower}})
+        connection = {"default": "own", "own": {"address": address, "insecure": True}}
+        _write_toml(folder / "config.toml", {"superlink": connection})
         listening = ("--insecure", "--host", HOST, "--port")
         # The SuperLink would start its executor out of our reach, so that is started here.
         processes.start(
@@ -171,14 +153,10 @@ def run_locally(
             "The server", "flower-superexec", "--insecure", "--runtime-api-address", address
         )
         for number, (file, site_port) in enumerate(zip(files, site_ports, strict=True)):
-            config_file = folder / f"site-{number}.toml"
-            config_file.write_text(f"data = {_toml(file.absolute())}\n", encoding="utf-8")
+            config_file = _write_toml(
+                folder / f"site-{number}.toml", {"data": str(file.absolute())}
+            )
             site = ("--superlink", address, "--node-config", config_file)
             processes.start(f"The site of {file}", "flower-supernode", *listening, site_port, *site)
         processes.start("The run", "flwr", "run", app, "own", "--stream")
-        processes.wait_until(handover.exists)
-        # Only this user can write to the folder.
-        outcome: ClusterRelease | Exception = pickle.loads(handover.read_bytes())
-    if isinstance(outcome, Exception):
-        raise outcome
-    return outcome
+        yield RelayedExchange(folder, len(files), processes.wait_until)

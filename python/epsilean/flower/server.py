@@ -3,112 +3,80 @@
 Its settings are the flags of `epsilean federated`, with `sites` and `timeout` besides.
 """
 
-import json
-import pickle
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from flwr.app import Context
 from flwr.serverapp import Grid, ServerApp
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from epsilean.cli.options import split_columns
+from epsilean import vault
 from epsilean.core.statistics import MAX_CLIENTS
 from epsilean.errors import BudgetExceeded, InputError
-from epsilean.release.clusters import ClusterRelease
-from epsilean.release.features import FeatureSpace
-from epsilean.release.federated import METHOD, cautions, read_request, release_federated
-from epsilean.tables.schema import load_schema
+from epsilean.flower.grid import DEFAULT_TIMEOUT, GridExchange
+from epsilean.flower.relay import relay
+from epsilean.release.features import read_box
+from epsilean.release.federated import FederatedJob
 from epsilean.terminal.clusters import say_clusters
-from epsilean.terminal.printing import warn
-from epsilean.terminal.releasing import releasing
+from epsilean.terminal.releasing import release
 from epsilean.text import suggestion
-from epsilean.vault.engines.flower import FlowerEngine
-from epsilean.vault.plan import Plan, Terms, plan_release
 
-DEFAULT_TIMEOUT = 600
-
-_REQUIRED = ("sites", "schema", "k", "out")
 _TERMS = (
-    "epsilon",
-    "delta",
-    "rho",
-    "neighbors",
-    "unit",
-    "rows-per-person",
-    "ledger",
-    "insecure-seed",
+    *("epsilon", "delta", "rho", "neighbors", "unit"),
+    *("rows-per-person", "ledger", "insecure-seed"),
 )
-_TEXTS = ("schema", "out", "columns", "public-data")
-_KNOWN = (*_REQUIRED, *_TERMS, *_TEXTS, "timeout")
 
 app = ServerApp()
 
 
-def _read_settings(config: Mapping[str, Any]) -> dict[str, Any]:
-    """Check what no later step does. TOML has no null, so an empty text means "not set"."""
-    settings = {"timeout": DEFAULT_TIMEOUT, **{k: v for k, v in config.items() if v != ""}}
-    for name, value in settings.items():
-        if name not in _KNOWN:
-            raise InputError(f"There is no setting {name!r}.{suggestion(name, _KNOWN)}")
-        if name in _TEXTS and not isinstance(value, str):
-            raise InputError(f"The setting {name!r} must be text in quotes, not {value!r}.")
-    for name in _REQUIRED:
-        if name not in settings:
-            raise InputError(f"Add the setting {name!r} under [tool.flwr.app.config].")
-    for name in ("sites", "timeout"):
-        if type(settings[name]) is not int or not 1 <= settings[name] <= MAX_CLIENTS:
-            raise InputError(f"The setting {name!r} must be a positive whole number.")
-    return settings
+class _Settings(BaseModel):
+    """Those that are not terms. The vault checks the terms, and the job checks `k`."""
+
+    model_config = ConfigDict(strict=True, extra="forbid")
+    sites: int = Field(ge=1, le=MAX_CLIENTS)
+    schema_file: str = Field(alias="schema")
+    k: Any
+    out: str
+    columns: str | None = None
+    public_data: str | None = Field(None, alias="public-data")
+    timeout: int = Field(DEFAULT_TIMEOUT, ge=1, le=MAX_CLIENTS)
 
 
-def _release(grid: Grid, settings: Mapping[str, Any], plan: Plan) -> ClusterRelease:
-    schema, chosen = load_schema(settings["schema"]), split_columns(settings.get("columns"))
-    space = FeatureSpace.box(schema.select(chosen) if chosen else schema)
-    request = read_request(space, settings["k"], settings.get("public-data"))
-    for message in cautions(request, plan.guarantee, settings["sites"]):
-        warn(message)
-    setup = {"schema": space.schema.to_json(), "neighbors": plan.guarantee.relation.neighbors}
-    engine = FlowerEngine(grid, settings["sites"], json.dumps(setup), settings["timeout"])
-    return release_federated(plan, request, engine, "flower")
-
-
-def _plan(settings: Mapping[str, Any]) -> Plan:
-    terms = {name.replace("-", "_"): settings[name] for name in _TERMS if name in settings}
-    return plan_release(Terms(**terms), method=METHOD, noise="gaussian")
-
-
-def _hand_over(grid: Grid, config: dict[str, Any]) -> None:
-    """Leave the release or the refusal for the command that started this federation."""
-    file, entry_id = Path(config.pop("handover")), config.pop("entry")
-    outcome: ClusterRelease | Exception
+def _read_settings(config: Mapping[str, Any]) -> tuple[_Settings, vault.Terms]:
+    # TOML has no null, so an empty text means "not set".
+    given = {name: value for name, value in config.items() if value != ""}
+    terms = {name.replace("-", "_"): given.pop(name) for name in _TERMS if name in given}
     try:
-        # A seed can be too large for Flower's integers, and then comes as text.
-        if "insecure-seed" in config:
-            config["insecure-seed"] = int(config["insecure-seed"])
-        settings = _read_settings(config)
-        plan = _plan(settings)
-        plan.entry_id = entry_id
-        outcome = _release(grid, settings, plan)
-    except (InputError, BudgetExceeded) as refusal:
-        outcome = refusal
-    partial = file.with_suffix(".partial")
-    partial.write_bytes(pickle.dumps(outcome))
-    partial.rename(file)
+        return _Settings.model_validate(given), vault.Terms(**terms)
+    except ValidationError as error:
+        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+    name = str(fault["loc"][0])
+    known = [*_TERMS, *(field.alias or key for key, field in _Settings.model_fields.items())]
+    messages = {
+        "extra_forbidden": f"There is no setting {name!r}.{suggestion(name, known)}",
+        "missing": f"Add the setting {name!r} under [tool.flwr.app.config].",
+        "string_type": f"The setting {name!r} must be text in quotes, not {fault['input']!r}.",
+    }
+    number = f"The setting {name!r} must be a positive whole number."
+    raise InputError(messages.get(fault["type"], number))
 
 
 @app.main()
 def main(grid: Grid, context: Context) -> None:
-    if "handover" in context.run_config:
-        _hand_over(grid, dict(context.run_config))
+    if "relay" in context.run_config:
+        relay(grid, Path(str(context.run_config["relay"])))
         return
     try:
-        settings = _read_settings(context.run_config)
-        plan, out = _plan(settings), Path(settings["out"])
-        with releasing(plan, out, dry_run=False):
-            release = _release(grid, settings, plan)
-            release.save(out)
-            say_clusters(release)
+        settings, terms = _read_settings(context.run_config)
+        space = read_box(settings.schema_file, settings.columns)
+        job = FederatedJob.checked(space, settings.k, settings.public_data, engine="flower")
+        sites = vault.Sites(
+            settings.sites,
+            lambda: nullcontext(GridExchange(grid, settings.sites, settings.timeout)),
+        )
+        release(job, sites, terms, Path(settings.out), show=say_clusters)
     except (InputError, BudgetExceeded) as refusal:
         # Flower marks the run as failed and logs the traceback, which would bury the message.
         raise refusal.with_traceback(None) from None

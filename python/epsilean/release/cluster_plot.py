@@ -6,12 +6,9 @@ from io import BytesIO
 from math import floor, log10
 
 import numpy as np
-from matplotlib import style
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from epsilean.core.arrays import FloatArray, IntArray
+from epsilean.plotting import Axes, Figure, MaxNLocator, style
 from epsilean.release.features import MIN_STEPS, FeatureSpace
 
 _MAX_FEATURES = 24

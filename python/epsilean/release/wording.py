@@ -1,7 +1,9 @@
-"""Guarantees in words."""
+"""Guarantees and charges in words."""
 
 from fractions import Fraction
+from pathlib import Path
 
+from epsilean import vault
 from epsilean.core.accounting import round_down, round_up
 from epsilean.core.guarantee import Guarantee
 from epsilean.core.queries import Relation
@@ -35,3 +37,24 @@ def describe_unit(relation: Relation) -> str:
     if relation.group == 1:
         return "A row is not a person: if someone can have several, give --rows-per-person."
     return f"A person with more than {relation.group} rows is protected less than this."
+
+
+def summarize(plan: vault.Plan, out: Path | None, report: vault.Report) -> None:
+    """Say what was promised, charged and written. A dry run has no `out`."""
+    if plan.seed is None:
+        report.note(f"Guarantee: {describe_guarantee(plan.guarantee)}.")
+        report.note(describe_unit(plan.guarantee.relation))
+    else:
+        report.warn("This run is seeded, so it is NOT private. Do not publish it.")
+    if plan.ledger is not None:
+        price, remaining = plan.ledger.price(plan.guarantee), plan.ledger.remaining
+        verb, left = ("charged", remaining) if out else ("would charge", remaining - price)
+        report.note(f"Ledger: {verb} rho = {loss(price)}, leaving {remainder(left)}.")
+    elif plan.seed is None:
+        report.note(
+            "No ledger: every rerun on the same people adds to their privacy loss. See --ledger."
+        )
+    if out is None:
+        report.note("Dry run: nothing was charged or written.")
+    else:
+        report.note(f"Wrote {out}: {', '.join(sorted(path.name for path in out.iterdir()))}")

@@ -1,12 +1,12 @@
 """The two ways to a synthetic table: what each counts, promises beforehand, and then runs."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 from math import inf
 
 import numpy as np
 
+from epsilean import vault
 from epsilean.algorithms.synthesis import marginals
 from epsilean.algorithms.synthesis.net import error_bound, net_mechanism
 from epsilean.core.accounting import round_up
@@ -16,7 +16,9 @@ from epsilean.core.guarantee import Guarantee
 from epsilean.core.queries import Gaussian, selection_query
 from epsilean.core.statistics import MarginalCounts, NetScore
 from epsilean.errors import InputError
+from epsilean.release.job import Forecast
 from epsilean.synthesis import limits, sizing
+from epsilean.synthesis.rows import SyntheticTable, longest_line
 from epsilean.synthesis.workload import Workload
 from epsilean.text import quoted
 
@@ -37,13 +39,12 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Forecast:
-    """A run that is ready to start. Everything here follows from public values."""
+class Synthesis:
+    """What a method's analyst returns. `parameters` go into the receipt."""
 
-    run: Callable[[Gate, np.random.Generator], Outcome]
+    table: SyntheticTable
+    outcome: Outcome
     parameters: dict[str, object]
-    notes: list[str]
-    warnings: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -51,9 +52,13 @@ class Request:
     """The public choices of a synthesis. `rows` is the size asked for, if any."""
 
     workload: Workload
-    guarantee: Guarantee
     rows: int | None
     max_rows: int
+
+    def table_bytes(self, rows: int | None) -> tuple[int, int]:
+        """Bound a table of this many rows or, given None, of about as many as the data has."""
+        line = longest_line(self.workload.schema)
+        return (0, line) if rows is None else (rows * line, 0)
 
 
 class NetMethod:
@@ -65,11 +70,11 @@ class NetMethod:
         shape = request.workload.schema.shape
         self.statistic = MarginalCounts(shape, (tuple(range(len(shape))),))
 
-    def forecast(self, public_size: int | None) -> Forecast:
+    def forecast(self, guarantee: Guarantee, public_size: int | None) -> Forecast[Synthesis]:
         if public_size is None:
             raise ValueError("The Net mechanism needs a public number of rows.")
         request, workload = self._request, self._request.workload
-        budget, relation = request.guarantee.budget, request.guarantee.relation
+        budget, relation = guarantee.budget, guarantee.relation
         shape = workload.schema.shape
         # The selection's ε does not depend on its score.
         epsilon = selection_query(NetScore(shape, "points", 1), budget, relation).epsilon
@@ -98,12 +103,14 @@ class NetMethod:
                 "The proved error bound is 1 or more, so it says nothing, and the table may be "
                 "mere noise. Use more data, a larger budget, fewer cells or --method marginals."
             )
-        return Forecast(
-            lambda gate, _: Outcome(net_mechanism(gate, score)),
-            {"error_bound": min(shown, 1.0)},
-            notes,
-            warnings,
-        )
+
+        def run(gate: Gate, generator: np.random.Generator) -> Synthesis:
+            histogram = net_mechanism(gate, score)
+            table = SyntheticTable.shuffled(workload.schema, histogram, generator)
+            return Synthesis(table, Outcome(histogram), {"error_bound": min(shown, 1.0)})
+
+        needs = vault.Needs(listed_net=not workload.countable)
+        return Forecast(run, needs, notes, warnings, table_bytes=request.table_bytes(size))
 
 
 class MarginalsMethod:
@@ -113,9 +120,8 @@ class MarginalsMethod:
         self._request = request
         self.statistic = _marginals_to_measure(request.workload)
 
-    def forecast(self, public_size: int | None) -> Forecast:
+    def forecast(self, guarantee: Guarantee, public_size: int | None) -> Forecast[Synthesis]:
         request, statistic = self._request, self.statistic
-        guarantee = request.guarantee
         query = marginals.marginals_query(statistic, guarantee.budget, guarantee.relation)
         (n_counts,) = statistic.shape
         each = marginals.error_bar(query)
@@ -138,13 +144,19 @@ class MarginalsMethod:
                 "Use more data, a larger budget or fewer marginals."
             )
 
-        def run(gate: Gate, generator: np.random.Generator) -> Outcome:
+        def run(gate: Gate, generator: np.random.Generator) -> Synthesis:
             measured = marginals.measure(gate, statistic)
             size = request.rows or min(round(measured.n_rows), request.max_rows)
             histogram = marginals.synthesize_histogram(statistic, measured, size, generator)
-            return Outcome(histogram, NoisyMarginals(statistic, measured, each))
+            table = SyntheticTable.shuffled(request.workload.schema, histogram, generator)
+            outcome = Outcome(histogram, NoisyMarginals(statistic, measured, each))
+            return Synthesis(table, outcome, {"error_bar": each})
 
-        return Forecast(run, {"error_bar": each}, notes, warnings)
+        needs, room = (
+            vault.Needs(most_draws=n_counts),
+            request.table_bytes(request.rows or public_size),
+        )
+        return Forecast(run, needs, notes, warnings, table_bytes=room)
 
 
 def _marginals_to_measure(workload: Workload) -> MarginalCounts:

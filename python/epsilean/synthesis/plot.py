@@ -5,14 +5,11 @@ from io import BytesIO
 from math import ceil
 
 import numpy as np
-from matplotlib import style
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from epsilean.algorithms.synthesis.contingency import Margins
 from epsilean.core.arrays import FloatArray
 from epsilean.core.statistics import MarginalCounts
+from epsilean.plotting import Axes, Figure, MaxNLocator, style
 from epsilean.synthesis.methods import Outcome
 from epsilean.synthesis.query_file import Columns
 from epsilean.synthesis.workload import Workload

@@ -1,12 +1,11 @@
 """A finished synthetic release. It holds nothing but what may be published."""
 
-import os
+from collections.abc import Callable
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from epsilean.core.receipt import Receipt
-from epsilean.release.saving import check_destination, save_release
+from epsilean.release.saving import Release
 from epsilean.synthesis.methods import Outcome
 from epsilean.synthesis.rows import SyntheticTable
 from epsilean.synthesis.workload import Workload
@@ -15,7 +14,7 @@ TABLE_NAME = "synthetic.csv"
 PLOT_NAME = "marginals.png"
 
 
-class SyntheticRelease:
+class SyntheticRelease(Release):
     """What `synthesize` returns: a `table`, its `receipt`, and a way to `save` both."""
 
     def __init__(
@@ -37,14 +36,16 @@ class SyntheticRelease:
         """The rows, as a pandas or polars frame if the data was one, else as a pyarrow table."""
         return self._rows.to_frame(self._library)
 
-    def save(self, directory: str | os.PathLike[str]) -> Path:
-        """Write the table, its plot and its receipt to a new or empty folder."""
+    def tables(self) -> dict[str, bytes]:
+        return {TABLE_NAME: self._rows.to_csv()}
+
+    def pictures(self) -> dict[str, Callable[[], bytes]]:
+        return {PLOT_NAME: self._plot}
+
+    def _plot(self) -> bytes:
         from epsilean.synthesis.plot import plot_marginals
 
-        check_destination(directory)
-        plot = plot_marginals(self._workload, self._outcome, private=self.receipt["private"])
-        files = {TABLE_NAME: self._rows.to_csv(), PLOT_NAME: plot}
-        return save_release(directory, self.receipt, files)
+        return plot_marginals(self._workload, self._outcome, private=self.receipt["private"])
 
     def __repr__(self) -> str:
         seeded = "" if self.receipt["private"] else ", seeded and NOT private"

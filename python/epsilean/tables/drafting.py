@@ -3,11 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
-from epsilean.tables.entries import FileOptions
 from epsilean.tables.numerals import is_numeral
-from epsilean.vault.reading.files import open_file
 
 _INSTRUCTIONS = """\
 # Fill in each column that you want to use, and delete the others. Take bounds and categories
@@ -24,11 +21,6 @@ _NO_HEADER = """\
 # WARNING: some of these names are numbers. If the file has no header, they are someone's data.
 # In that case replace them, and list every column's name under [file], as names = ["a", "b"].
 """
-
-
-def guess_names(path: Path) -> tuple[str, ...]:
-    """Return the names in the row that looks like the header, passing over any titles."""
-    return open_file(path, None, FileOptions()).header.names
 
 
 def draft_schema(names: Sequence[str]) -> str:

@@ -2,23 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from epsilean.terminal.printing import say, say_table, warn
+from epsilean.terminal.printing import say, say_table
 
 if TYPE_CHECKING:
     from epsilean.release.clusters import ClusterRelease
-    from epsilean.vault.reading.repairs import Repairs
 
 _MAX_FEATURES = 6
 _MAX_CLUSTERS = 30
-
-
-def say_repairs(repairs: "Repairs", source: str = "the data") -> None:
-    """Report what was read and repaired. These figures are exact."""
-    say(f"Read {repairs.rows:,} rows of {source} (exact, so not for publishing).")
-    for line in repairs.messages():
-        say(f"  {line}")
-    if repairs.heavy:
-        warn(f"Much of {source} was repaired, which will distort the clusters. Check the schema.")
 
 
 def say_clusters(release: "ClusterRelease") -> None:

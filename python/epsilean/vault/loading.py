@@ -1,146 +1,96 @@
-"""Reads a table, maps it to the lattice, and hands it to an engine. Nothing is charged here."""
+"""Reads rows, puts them in their layout, and hands them to an engine. Nothing is charged here."""
 
 import os
-import warnings
-from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
-from functools import partial
-from itertools import chain
-from operator import itemgetter
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
 import numpy as np
 
-from epsilean.core.arrays import Points
+from epsilean.core.arrays import IntArray
+from epsilean.core.queries import Relation
 from epsilean.extras import require_extra
-from epsilean.release.features import FeatureSpace
 from epsilean.vault.curator import Engine
+from epsilean.vault.encoding import Encoded, all_rows
 from epsilean.vault.engines.chunks import ChunkEngine
-from epsilean.vault.engines.memory import block_slices
-from epsilean.vault.engines.threads import map_in_threads
-from epsilean.vault.reading.partitions import header_of, is_partitioned, partitions_of
-from epsilean.vault.reading.repairs import HEAVY_SHARE, Repairs
+from epsilean.vault.engines.clients import ClientEngine
+from epsilean.vault.engines.tally import Tally
+from epsilean.vault.notes import Progress, Report, tell_of_clients, tell_of_table
+from epsilean.vault.reading.partitions import header_of, is_partitioned
+from epsilean.vault.reading.repairs import Repairs, merge_repairs
 from epsilean.vault.reading.table import Table, open_table
+from epsilean.vault.rows import Rows
+from epsilean.vault.sources import (
+    Clients,
+    CodeLayout,
+    Layout,
+    OneTable,
+    Source,
+    about,
+    client_name,
+)
 
-# Takes the work done, and the whole if that is known.
-Progress = Callable[[float, float | None], object]
-
-# A file's points past this size are kept on disk.
+# A file's rows past this size are kept on disk.
 MEMORY_BYTES = 256 * 2**20
-_SAMPLE_ROWS = 2_000
-
-
-@dataclass(frozen=True)
-class Loaded:
-    """The rows behind an engine, and their repairs, unless those were light and went uncounted."""
-
-    engine: Engine
-    repairs: Repairs | None
-
-
-def encode_table(table: Table, space: FeatureSpace, *, strict: bool = False) -> Iterator[Points]:
-    """Yield the table's lattice points in blocks."""
-    lattice, array = space.lattice, table.array
-    if array is None or strict:
-        yield from map(lattice.encode, table.features(strict=strict))
-        return
-    # The kernel repairs a float array by the same rules, but does not count the repairs. That takes
-    # a pass of its own, so that no row has a say in which code reads the others.
-    if _seems_damaged(table):
-        deque(table.features(), maxlen=0)
-    fill = space.schema.fill_values if table.neighbors == "replace" else None
-    points = np.empty(array.shape, np.int16)
-    yield from map_in_threads(
-        lambda rows: lattice.encode(array[rows], fill, points[rows]), block_slices(*array.shape)
-    )
-
-
-def encode_whole(table: Table, space: FeatureSpace) -> Points:
-    """Return all the table's lattice points, of which there may be none."""
-    return np.concatenate([_no_points(space), *encode_table(table, space)])
-
-
-def _seems_damaged(table: Table) -> bool:
-    """Judge by a sample whether an array's repairs are worth counting."""
-    assert table.array is not None
-    sample = table.array[:: 1 + len(table.array) // _SAMPLE_ROWS]
-    low, high = table.schema.feature_bounds
-    outside = ~((low <= sample) & (sample <= high))
-    damaged = max(np.isnan(sample).any(axis=1).sum(), outside.sum(axis=0).max())
-    return bool(damaged > HEAVY_SHARE / 2 * len(sample))
-
-
-def warn_of_repairs(repairs: Repairs | None) -> None:
-    """Warn the caller of `fit` if enough was repaired to distort the clusters. One row is not."""
-    if repairs is not None and repairs.heavy and repairs.changed > 1:
-        warnings.warn(
-            "Much of the data was repaired, which will distort the clusters. Check the bounds or "
-            "the schema. Not for publishing:\n" + "\n".join(repairs.messages()),
-            stacklevel=3,
-        )
 
 
 @contextmanager
-def load_rows(
-    data: Any,
-    space: FeatureSpace,
-    neighbors: str,
-    *,
-    strict: bool = False,
-    scheduler: str | None = None,
-    progress: Progress = lambda done, total: None,
-) -> Iterator[Loaded]:
-    """Read every row once. With `strict`, refuse a column in which nothing can be read."""
-    table: Table = open_table(
-        header_of(data),
-        space.schema,
-        neighbors,
-        lambda done: progress(done, getattr(table, "size", None)),
-    )
-    if scheduler is not None or is_partitioned(data):
-        require_extra("dask", "dask", *(["distributed"] if scheduler is not None else []))
-        with _load_on_cluster(data, table, space, scheduler) as loaded:
-            if strict and loaded.repairs is not None:
-                loaded.repairs.require_readable_columns()
-            yield loaded
-        return
-    memory = MEMORY_BYTES if isinstance(data, str | os.PathLike) else float("inf")
-    with closing(ChunkEngine(encode_table(table, space, strict=strict), memory)) as engine:
-        yield Loaded(engine, table.repairs)
-
-
-@contextmanager
-def _load_on_cluster(
-    data: Any, table: Table, space: FeatureSpace, scheduler: str | None
-) -> Iterator[Loaded]:
-    """Workers read partitions and Parquet row groups. Other files are read here and sent."""
-    from dask import delayed
-
-    from epsilean.vault.engines.dask import DaskEngine, connect
-    from epsilean.vault.reading.repairs import merge_repairs
-
-    with connect(scheduler) as cluster:
-        pieces = partitions_of(data) if is_partitioned(data) else table.pieces()
-        if pieces:
-            read = delayed(partial(_read_piece, space, table.neighbors))
-            results = cluster.persist([read(piece) for piece in pieces])
-            repairs = merge_repairs(cluster.compute([delayed(itemgetter(1))(r) for r in results]))
-            blocks = cluster.persist([delayed(itemgetter(0))(result) for result in results])
-            yield Loaded(DaskEngine(cluster, blocks), repairs)
+def read(source: Source, layout: Layout, relation: Relation, report: Report) -> Iterator[Rows]:
+    """Read every row once, and tell the data holder what was repaired."""
+    with ExitStack() as stack:
+        if isinstance(source, OneTable):
+            with report.progress("Reading") as progress:
+                engine, repairs = _load_table(source, layout, relation, progress, stack)
+            if source.strict:
+                repairs.require_readable_columns()
+            tell_of_table(repairs, relation, report)
+            yield Rows(engine, engine.size() if relation.neighbors == "replace" else None)
+        elif isinstance(source, Clients):
+            clients = _load_clients(source, layout, relation, report)
+            yield Rows(ClientEngine(clients), clients=len(clients))
         else:
-            # As the arguments of tasks, blocks stay with the scheduler and outlive any worker.
-            points = chain([_no_points(space)], encode_table(table, space))
-            blocks = [cluster.persist([delayed(np.asarray)(block)])[0] for block in points]
-            yield Loaded(DaskEngine(cluster, blocks), table.repairs)
+            from epsilean.vault.engines.sites import SitesEngine
+
+            if source.copies is not None:
+                _load_clients(source.copies, layout, relation, report)
+            exchange = stack.enter_context(source.connect())
+            yield Rows(SitesEngine(exchange, layout.schema, relation), clients=source.count)
 
 
-def _read_piece(space: FeatureSpace, neighbors: str, piece: Any) -> tuple[Points, Repairs | None]:
-    table = piece if isinstance(piece, Table) else open_table(piece, space.schema, neighbors)
-    blocks = map(space.lattice.encode, table.features())
-    return np.concatenate([_no_points(space), *blocks]), table.repairs
+def _load_table(
+    source: OneTable, layout: Layout, relation: Relation, progress: Progress, stack: ExitStack
+) -> tuple[Engine, Repairs]:
+    data: Any = source.data
+    table: Table = open_table(
+        header_of(data), layout.schema, relation.neighbors, lambda done: progress(done, table.size)
+    )
+    if source.scheduler is not None or is_partitioned(data):
+        require_extra("dask", "dask", *(["distributed"] if source.scheduler is not None else []))
+        from epsilean.vault.engines.dask import connect, load_on_cluster
+
+        return load_on_cluster(stack.enter_context(connect(source.scheduler)), data, table, layout)
+    encoded = Encoded(table, layout)
+    if isinstance(layout, CodeLayout) and layout.counted is not None:
+        return Tally(layout.counted, encoded), encoded.repairs
+    memory = MEMORY_BYTES if isinstance(data, str | os.PathLike) else np.inf
+    return stack.enter_context(closing(ChunkEngine(encoded, memory))), encoded.repairs
 
 
-def _no_points(space: FeatureSpace) -> Points:
-    return np.empty((0, space.lattice.width), np.int16)
+def _load_clients(
+    source: Clients, layout: Layout, relation: Relation, report: Report
+) -> list[IntArray]:
+    clients, named = [], []
+    with report.progress("Reading") as progress:
+        for position, data in enumerate(source.tables):
+            with about(name := client_name(position, data)):
+                rows, repairs = all_rows(
+                    open_table(data, layout.schema, relation.neighbors), layout
+                )
+            clients.append(rows)
+            named.append((name, repairs))
+            progress(position + 1, len(source.tables))
+    if source.strict:
+        # A tiny client may well have an unreadable column, so only all together are refused.
+        merge_repairs([repairs for _, repairs in named]).require_readable_columns()
+    tell_of_clients(named, report)
+    return clients

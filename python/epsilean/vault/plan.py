@@ -2,24 +2,32 @@
 
 import os
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from numbers import Integral
-from typing import Literal
+from typing import Literal, TypeVar
 
 import numpy as np
 
-from epsilean.core.accounting import Number
+from epsilean.core.accounting import Budget, Number
+from epsilean.core.arrays import FloatArray, IntArray
+from epsilean.core.gate import Gate
 from epsilean.core.guarantee import Guarantee, read_guarantee, read_relation
 from epsilean.core.ledger import Ledger
+from epsilean.core.queries import Query, Relation, Selection
 from epsilean.core.receipt import Receipt, make_receipt
 from epsilean.errors import InputError
 from epsilean.vault.curator import Curator, Engine
+from epsilean.vault.notes import Progress
 from epsilean.vault.randomness import ByteSource
+from epsilean.vault.rehearsal import Needs, rehearse
+from epsilean.vault.rows import Rows
 
 # What a method asks for: Gaussian noise; Laplace when pure and else Gaussian; or selection alone.
 Noise = Literal["gaussian", "either", "selection"]
+Result = TypeVar("Result")
+Analyst = Callable[[Gate, np.random.Generator], Result]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,9 +44,39 @@ class Terms:
     insecure_seed: int | None = None
 
 
+@dataclass(frozen=True)
+class _Gate:
+    """A curator as its analyst sees it. It reports what is left after each answer."""
+
+    _curator: Curator
+    _report: Callable[[Budget], object]
+
+    @property
+    def relation(self) -> Relation:
+        return self._curator.relation
+
+    @property
+    def remaining(self) -> Budget:
+        return self._curator.remaining
+
+    @property
+    def public_size(self) -> int:
+        return self._curator.public_size
+
+    def ask(self, *queries: Query) -> list[FloatArray]:
+        return self._reporting(self._curator.ask(*queries))
+
+    def select(self, selection: Selection) -> IntArray:
+        return self._reporting(self._curator.select(selection))
+
+    def _reporting(self, answer: Result) -> Result:
+        self._report(self.remaining)
+        return answer
+
+
 @dataclass
 class Plan:
-    """One release. `open` charges the ledger, and can be called once."""
+    """One release. It can be run once."""
 
     method: str
     guarantee: Guarantee
@@ -49,8 +87,19 @@ class Plan:
     _charge: Fraction | None = None
     _curator: Curator | None = None
 
+    def run(self, rows: Rows, analyst: Analyst[Result], needs: Needs, progress: Progress) -> Result:
+        """Try what can fail, charge the ledger, and let the analyst question the curator."""
+        rehearse(needs)
+        # The analyst's own choices need no secrecy: the theorems hold for any outcome.
+        generator, whole = np.random.default_rng(self.seed), self.guarantee.budget
+
+        def report(left: Budget) -> None:
+            progress(float(1 - (left.epsilon + left.rho) / (whole.epsilon + whole.rho)), 1)
+
+        return analyst(_Gate(self.open(rows._engine), report), generator)
+
     def open(self, engine: Engine) -> Curator:
-        """Commit the charge and return the curator. Read and check the input before this."""
+        """Commit the charge and return the curator. Only the vault and the audit have engines."""
         if self._curator is not None:
             raise RuntimeError("A plan pays for one curator.")
         if self.ledger is not None:
@@ -70,10 +119,6 @@ class Plan:
     @property
     def opened(self) -> bool:
         return self._curator is not None
-
-    def analyst_generator(self) -> np.random.Generator:
-        """Return randomness for an analyst's own choices. The theorems hold for any outcome."""
-        return np.random.default_rng(self.seed)
 
     def was_charged(self) -> bool:
         """Ask the ledger itself, since an interrupt can land just after the commit."""
@@ -103,10 +148,11 @@ class Plan:
 
 
 def _read_seed(terms: Terms) -> int | None:
-    seed = terms.insecure_seed
-    if seed is None:
+    seed: object = terms.insecure_seed
+    # False is a whole number to Python, but whoever writes it means no seed.
+    if seed is None or seed is False or seed is np.False_:
         return None
-    if not isinstance(seed, Integral) or not 0 <= seed < 2**64:
+    if seed is True or not isinstance(seed, Integral) or not 0 <= int(seed) < 2**64:
         raise InputError(f"insecure_seed must be a whole number from 0 to 2**64 - 1, not {seed!r}.")
     if terms.ledger is not None:
         raise InputError(

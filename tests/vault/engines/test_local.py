@@ -19,9 +19,8 @@ from epsilean.core.statistics import (
     Nearest,
     OccupiedClusters,
 )
-from epsilean.vault.engines import memory, threads
+from epsilean.vault.engines import blocks, threads
 from epsilean.vault.engines.chunks import ChunkEngine
-from epsilean.vault.engines.memory import MemoryEngine
 from epsilean.vault.totals.rows import block_totals
 
 from support.statistic_cases import lattice_points
@@ -43,7 +42,7 @@ def is_right(engine, rows=ROWS):
 @pytest.fixture
 def threaded(monkeypatch):
     monkeypatch.setattr(threads, "thread_count", lambda: 4)
-    monkeypatch.setattr(memory, "BLOCK_ROWS", 97)
+    monkeypatch.setattr(blocks, "BLOCK_ROWS", 97)
 
 
 @pytest.mark.parametrize("memory_bytes", [0, 20_000, float("inf")])
@@ -55,18 +54,18 @@ def test_blocks_in_memory_and_on_disk_add_up_to_the_whole(threaded, memory_bytes
 
 
 def test_no_rows_give_zeros_of_the_usual_shape():
-    assert is_right(MemoryEngine(ROWS[:0]), ROWS[:0])
+    assert is_right(ChunkEngine([ROWS[:0]]), ROWS[:0])
     assert is_right(ChunkEngine([]), ROWS[:0])
 
 
 def test_one_engine_serves_several_threads(threaded):
     with ThreadPoolExecutor(4) as pool:
-        assert all(pool.map(is_right, [MemoryEngine(ROWS)] * 8))
+        assert all(pool.map(is_right, [ChunkEngine([ROWS])] * 8))
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_forked_child_can_use_threads_after_its_parent_did(threaded):
-    engine = MemoryEngine(ROWS)
+    engine = ChunkEngine([ROWS])
     assert is_right(engine)
     child = multiprocessing.get_context("fork").Process(
         target=lambda: os._exit(0 if is_right(engine) else 1), daemon=True
@@ -102,4 +101,4 @@ def test_an_unusable_temporary_folder_is_named(tmp_path, monkeypatch):
 
 def test_a_statistic_over_clients_is_refused():
     with pytest.raises(ValueError, match="no clients"):
-        MemoryEngine(ROWS).totals([OccupiedClusters(Nearest(ROWS[:3]))])
+        ChunkEngine([ROWS]).totals([OccupiedClusters(Nearest(ROWS[:3]))])

@@ -14,7 +14,7 @@ from epsilean.audit.report.findings import Finding, sampled
 from epsilean.audit.runs import Mechanism
 from epsilean.core.arrays import FloatArray
 from epsilean.core.statistics import LATTICE_RADIUS, Clipping, ClusterSums, Nearest
-from epsilean.vault.engines.memory import MemoryEngine
+from epsilean.vault.engines.chunks import ChunkEngine
 
 _SAMPLES = 200_000
 # The least σ that makes a query of sensitivity 1 (1, 1e-6)-DP, and the clipping bound, as in the
@@ -90,7 +90,7 @@ def gaussian_as_pure(repaired: bool = False) -> list[Finding]:
 def two_clusters_change(repaired: bool = False) -> list[Finding]:
     centers = np.array([[LATTICE_RADIUS], [-LATTICE_RADIUS]])
     sums = ClusterSums(Nearest(centers), Clipping(0 * centers, np.full(2, LATTICE_RADIUS)))
-    before, after = (MemoryEngine(row[None]).totals([sums])[0] for row in centers)
+    before, after = (ChunkEngine([row[None]]).totals([sums])[0] for row in centers)
     finding = Finding(
         "Replacing the row +1 by −1, with centres ±1",
         "exact",

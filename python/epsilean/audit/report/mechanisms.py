@@ -23,7 +23,7 @@ from epsilean.core.statistics import MarginalCounts, NetScore
 from epsilean.errors import BudgetExceeded
 from epsilean.vault import samplers
 from epsilean.vault.curator import Curator
-from epsilean.vault.engines.memory import MemoryEngine
+from epsilean.vault.engines.chunks import ChunkEngine
 from epsilean.vault.plan import Noise, Plan, Terms, plan_release
 from epsilean.vault.randomness import ByteSource
 
@@ -37,7 +37,7 @@ def plan_for(noise: Noise = "either", **terms: Any) -> Plan:
 
 
 def _open(plan: Plan, rows: IntArray) -> Curator:
-    return copy(plan).open(MemoryEngine(rows))
+    return copy(plan).open(ChunkEngine([rows]))
 
 
 def each_run(plan: Plan, analyst: Callable[[Curator], object]) -> Mechanism:

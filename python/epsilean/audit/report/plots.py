@@ -5,7 +5,7 @@ import io
 from collections.abc import Sequence
 from typing import Any
 
-from matplotlib.figure import Figure
+from epsilean.plotting import Figure
 
 _OURS, _FAULT, _VIOLATION, _BOUND = "#1f6f8b", "#b45309", "#b91c1c", "#444444"
 _SMALLEST_RATIO = 0.05

@@ -102,8 +102,7 @@ def table_rows(results: Sequence[Result]) -> list[list[str]]:
 
 
 def _plot(settings: Settings, results: Sequence[Result]) -> bytes:
-    from matplotlib.figure import Figure
-    from matplotlib.ticker import NullFormatter
+    from epsilean.plotting import Figure, NullFormatter
 
     curves = defaultdict(list)
     levels = {}

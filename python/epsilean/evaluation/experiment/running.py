@@ -154,12 +154,13 @@ def _privacy(
 def run_trials(
     trials: Sequence[Trial],
     population: Population,
-    source: ByteSource,
+    seed: int | None,
     *,
     repeats: int = 1,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> list[Result]:
     """Run each trial `repeats` times, and then k-means on the pooled rows."""
+    source = ByteSource.system() if seed is None else ByteSource.seeded(seed)
 
     def scores(centers: FloatArray) -> tuple[Score | None, Score | None]:
         return score(population.training, centers), score(population.validation, centers)

@@ -10,7 +10,7 @@ import numpy as np
 from epsilean.core.arrays import IntArray
 from epsilean.core.statistics import Statistic
 from epsilean.errors import InputError
-from epsilean.vault.engines.memory import add_blocks
+from epsilean.vault.engines.blocks import add_blocks
 
 
 class ChunkEngine:

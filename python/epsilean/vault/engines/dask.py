@@ -5,10 +5,13 @@ as trusted as this process, which alone draws noise.
 """
 
 import sys
+import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, chain
+from operator import itemgetter
 from typing import Any
 
 import dask
@@ -17,10 +20,19 @@ from dask import delayed
 from epsilean.core.arrays import IntArray
 from epsilean.core.statistics import RowStatistic, Statistic
 from epsilean.errors import InputError
-from epsilean.vault.engines.memory import require_row_statistics
+from epsilean.vault.encoding import Encoded, all_rows, no_rows
+from epsilean.vault.engines.blocks import require_row_statistics
+from epsilean.vault.reading.partitions import is_partitioned, partitions_of
+from epsilean.vault.reading.repairs import Repairs, merge_repairs
+from epsilean.vault.reading.table import Table, open_table
+from epsilean.vault.rehearsal import Needs, rehearse
+from epsilean.vault.sources import Layout, PointLayout
 from epsilean.vault.totals.rows import block_totals
 
 CONNECT_SECONDS = 15
+# How long a cluster may be without any worker, which is time enough for one to restart.
+NO_WORKER_SECONDS = 30
+_POLL_SECONDS = 1
 _FAN_IN = 8
 
 
@@ -35,9 +47,31 @@ class Cluster:
         return list(self._client.persist(tasks) if self._client else dask.persist(*tasks))
 
     def compute(self, tasks: Sequence[Any]) -> list[Any]:
-        if self._client:
-            return list(self._client.compute(tasks, sync=True))
-        return list(dask.compute(*tasks))
+        if not self._client:
+            return list(dask.compute(*tasks))
+        try:
+            futures = self._client.compute(tasks)
+            self._wait(futures)
+            return list(self._client.gather(futures))
+        except (OSError, CancelledError) as error:
+            raise InputError(f"The Dask cluster failed: {error}. Mend it, and run again.") from None
+
+    def _wait(self, futures: Sequence[Any]) -> None:
+        """Left to itself, Dask waits for ever for a new worker."""
+        from distributed import wait
+
+        last_worker = time.monotonic()
+        while True:
+            try:
+                wait(futures, timeout=_POLL_SECONDS)
+                return
+            except TimeoutError:
+                if self._client.status != "running":
+                    raise ConnectionError("its scheduler is gone") from None
+                if any(self._client.nthreads().values()):
+                    last_worker = time.monotonic()
+                elif time.monotonic() - last_worker > NO_WORKER_SECONDS:
+                    raise ConnectionError("it has lost every worker") from None
 
 
 @contextmanager
@@ -89,6 +123,35 @@ class DaskEngine:
             parts = [delayed(_add)(*parts[i : i + _FAN_IN]) for i in range(0, len(parts), _FAN_IN)]
         (totals,) = self._cluster.compute(parts)
         return list(totals)
+
+
+def load_on_cluster(
+    cluster: Cluster, data: Any, table: Table, layout: Layout
+) -> tuple[DaskEngine, Repairs]:
+    """Workers read partitions and Parquet row groups. Other files are read here and sent."""
+    if pieces := partitions_of(data) if is_partitioned(data) else table.pieces():
+        read = delayed(partial(_read_piece, layout, table.neighbors))
+        results = cluster.persist([read(piece) for piece in pieces])
+        repairs = merge_repairs(cluster.compute([delayed(itemgetter(1))(r) for r in results]))
+        blocks = cluster.persist([delayed(itemgetter(0))(result) for result in results])
+        return DaskEngine(cluster, blocks), repairs
+    # As the arguments of tasks, blocks stay with the scheduler and outlive any worker.
+    encoded = Encoded(table, layout)
+    keep = delayed(partial(_keep, layout))
+    blocks = [cluster.persist([keep(block)])[0] for block in chain([no_rows(layout)], encoded)]
+    return DaskEngine(cluster, blocks), encoded.repairs
+
+
+def _keep(layout: Layout, rows: IntArray) -> IntArray:
+    """A worker that holds rows has shown, before the charge, that it can add them up."""
+    rehearse(Needs(clusters=isinstance(layout, PointLayout)))
+    return rows
+
+
+def _read_piece(layout: Layout, neighbors: str, piece: Any) -> tuple[IntArray, Repairs]:
+    table = piece if isinstance(piece, Table) else open_table(piece, layout.schema, neighbors)
+    rows, repairs = all_rows(table, layout)
+    return _keep(layout, rows), repairs
 
 
 def _block_totals(

@@ -4,8 +4,8 @@ Each one follows the Lean program of the same name in `Proofs/Samplers/` step by
 the same output on the same bytes.
 """
 
-from epsilean.vault.samplers.arrays import discrete_gaussian, discrete_laplace
+from epsilean.vault.samplers.arrays import discrete_gaussian, discrete_laplace, prepare
 from epsilean.vault.samplers.elementary import uniform
 from epsilean.vault.samplers.selection import select
 
-__all__ = ["discrete_gaussian", "discrete_laplace", "select", "uniform"]
+__all__ = ["discrete_gaussian", "discrete_laplace", "prepare", "select", "uniform"]

@@ -42,6 +42,15 @@ def discrete_laplace(source: ByteSource, scale: Fraction, size: int) -> NDArray[
     return _as_array([draw_laplace(source, scale) for _ in range(size)])
 
 
+def prepare(size: int) -> None:
+    """Load and compile whatever a draw of this size would run."""
+    if _compiling_pays(size):
+        from epsilean.vault.samplers.fast import noise as fast
+
+        fast.discrete_gaussian(ByteSource.system(), Proposal.for_variance(Fraction(1)), 1)
+        fast.discrete_laplace(ByteSource.system(), Fraction(1), 1)
+
+
 def _compiling_pays(size: int) -> bool:
     loaded = "epsilean.vault.samplers.fast.noise" in sys.modules
     return size >= (_DRAWS_WORTH_CALLING if loaded else _DRAWS_WORTH_LOADING)

@@ -12,6 +12,8 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from epsilean.vault.compiling import cached
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 Bytes = NDArray[np.uint8]
 Integers = NDArray[np.int64]
@@ -32,10 +34,7 @@ class Unfinished(Exception):
 
 def _compile(function: Function) -> Function:
     # Nothing here allocates. Counting references would be slow, and would leak on `Unfinished`.
-    try:
-        return cast(Function, numba.njit(function, cache=True, _nrt=False, forceinline=True))
-    except RuntimeError:  # There is no folder that the cache can be written to.
-        return cast(Function, numba.njit(function, _nrt=False, forceinline=True))
+    return cast(Function, cached(numba.njit(function, _nrt=False, forceinline=True)))
 
 
 @_compile

@@ -6,7 +6,7 @@ from typing import ParamSpec, TypeVar, cast
 from numba import njit
 
 from epsilean.core.arrays import IntArray
-from epsilean.vault.compiling import inlined
+from epsilean.vault.compiling import cached, inlined
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -14,11 +14,7 @@ Result = TypeVar("Result")
 
 def _kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     # Nothing here allocates, and counting references to the arrays would take half the time.
-    try:
-        compiled = njit(nogil=True, cache=True, _nrt=False)(function)
-    except RuntimeError:  # There is no folder that the cache can be written to.
-        compiled = njit(nogil=True, _nrt=False)(function)
-    return cast(Callable[Parameters, Result], compiled)
+    return cast(Callable[Parameters, Result], cached(njit(nogil=True, _nrt=False)(function)))
 
 
 @inlined

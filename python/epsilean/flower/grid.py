@@ -1,52 +1,28 @@
-"""An engine whose rows stay at their sites, which it reaches through Flower.
-
-Each site masks its integers, so that this side learns the roster and the exact totals only.
-"""
+"""Carries the server's requests to the sites, and their masked answers back, through Flower."""
 
 import re
 import time
-from collections.abc import Mapping, Sequence
-from math import prod
+from collections.abc import Mapping
+from typing import Any
 
-import numpy as np
 from flwr.app import ConfigRecord, Message, RecordDict
 from flwr.common.constant import ErrorCode
 from flwr.serverapp import Grid
 
-from epsilean.core.arrays import IntArray
-from epsilean.core.statistics import Statistic
 from epsilean.errors import InputError
-from epsilean.vault.engines import wire
-from epsilean.vault.engines.masking import KEY_BYTES, WORD, unmask_total
 
 RECORD = "epsilean"
+DEFAULT_TIMEOUT = 600
 _POLL_SECONDS = 0.25
 
 
-class FlowerEngine:
-    """Waits for `n_sites` sites, and has each read its file as `setup` says and make a key.
+class GridExchange:
+    """Waits for `n_sites`. Any that fails, leaves or is silent for `timeout` s ends the run."""
 
-    Any site that fails, leaves or is silent for `timeout` seconds ends the run.
-    """
-
-    def __init__(self, grid: Grid, n_sites: int, setup: str, timeout: float) -> None:
+    def __init__(self, grid: Grid, n_sites: int, timeout: float = DEFAULT_TIMEOUT) -> None:
         self._grid, self._timeout = grid, timeout
         self._round = 0
         self._sites = self._wait_for_sites(n_sites)
-        self._roster = self._exchange("join", ConfigRecord({"setup": setup}), KEY_BYTES)
-
-    def size(self) -> int:
-        raise ValueError("Sites do not report how many rows they hold.")
-
-    def totals(self, statistics: Sequence[Statistic]) -> list[IntArray]:
-        self._round += 1
-        lengths = [prod(statistic.shape) for statistic in statistics]
-        request = ConfigRecord(
-            {"round": self._round, "roster": self._roster, "statistics": wire.encode(statistics)}
-        )
-        total = unmask_total(self._exchange("totals", request, sum(lengths) * WORD.itemsize))
-        parts = np.split(total, np.cumsum(lengths)[:-1])
-        return [part.reshape(s.shape) for part, s in zip(parts, statistics, strict=True)]
 
     def _wait_for_sites(self, n_sites: int) -> list[int]:
         deadline = time.monotonic() + self._timeout
@@ -61,11 +37,11 @@ class FlowerEngine:
             )
         return sites
 
-    def _exchange(self, action: str, request: ConfigRecord, length: int) -> list[bytes]:
+    def __call__(self, action: str, request: Mapping[str, Any], length: int) -> list[bytes]:
         """Send every site the same request, and return an answer of `length` bytes from each."""
-        messages = [
-            Message(RecordDict({RECORD: request}), site, f"query.{action}") for site in self._sites
-        ]
+        self._round = request.get("round", 0)
+        content = RecordDict({RECORD: ConfigRecord(dict(request))})
+        messages = [Message(content, site, f"query.{action}") for site in self._sites]
         sent = [name for name in self._grid.push_messages(messages) if name]
         if len(sent) < len(messages):
             raise InputError("Flower could not send to every site. Check the SuperLink's log.")

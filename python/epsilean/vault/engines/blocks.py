@@ -1,4 +1,4 @@
-"""An engine for rows that fit in memory."""
+"""Adds statistics up over blocks of rows, in threads."""
 
 from collections.abc import Callable, Sequence
 from threading import Lock
@@ -11,12 +11,12 @@ from epsilean.vault.engines.threads import map_in_threads
 from epsilean.vault.totals.rows import block_totals
 
 # Enough work to hide the cost of a call, and little enough to share evenly and to interrupt.
-BLOCK_CELLS = 1 << 21
+BLOCK_ENTRIES = 1 << 21
 BLOCK_ROWS = 1 << 17
 
 
 def block_slices(rows: int, width: int) -> list[slice]:
-    step = max(1, min(BLOCK_ROWS, BLOCK_CELLS // max(1, width)))
+    step = max(1, min(BLOCK_ROWS, BLOCK_ENTRIES // max(1, width)))
     return [slice(start, min(start + step, rows)) for start in range(0, rows, step)]
 
 
@@ -43,16 +43,3 @@ def add_blocks(
 
     map_in_threads(add, spans)
     return totals
-
-
-class MemoryEngine:
-    """Holds lattice points or category codes, one row each."""
-
-    def __init__(self, rows: IntArray) -> None:
-        self._rows = rows
-
-    def size(self) -> int:
-        return len(self._rows)
-
-    def totals(self, statistics: Sequence[Statistic]) -> list[IntArray]:
-        return add_blocks(statistics, block_slices(*self._rows.shape), self._rows.__getitem__)

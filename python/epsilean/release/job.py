@@ -1,0 +1,144 @@
+"""The one pipeline of every release: check, plan, read, warn, charge, run, save.
+
+A job holds public values only, and making one is the check. Everything that can fail comes before
+the charge. After it, every ending says that it charged.
+"""
+
+import sys
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Generic, Protocol, TypeVar
+
+from epsilean import vault
+from epsilean.core.guarantee import Guarantee
+from epsilean.release.saving import Destination, Release
+from epsilean.release.wording import summarize
+
+Result = TypeVar("Result")
+Made = TypeVar("Made", bound=Release)
+Made_co = TypeVar("Made_co", bound=Release, covariant=True)
+
+# Room for the receipt, the plot and the report.
+OTHER_FILES_BYTES = 2**20
+
+
+@dataclass(frozen=True)
+class Forecast(Generic[Result]):
+    """A run that is ready to start. Everything here follows from public values."""
+
+    analyst: vault.Analyst[Result]
+    needs: vault.Needs
+    notes: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    clients_needed: int = 0
+    # The tables take at most the first, and the second for each row of the data.
+    table_bytes: tuple[int, int] = (0, 0)
+
+
+class Job(Protocol[Result, Made_co]):
+    @property
+    def method(self) -> str: ...
+
+    @property
+    def noise(self) -> vault.Noise: ...
+
+    @property
+    def layout(self) -> vault.Layout: ...
+
+    def forecast(self, guarantee: Guarantee, public_size: int | None) -> Forecast[Result]: ...
+
+    def publish(self, result: Result, plan: vault.Plan) -> Made_co: ...
+
+
+class Warnings:
+    """The report of a call from Python: it warns the caller, and is otherwise silent."""
+
+    def note(self, text: str) -> None:
+        pass
+
+    def warn(self, text: str, details: Sequence[str] = ()) -> None:
+        level, frame = 2, sys._getframe(1)
+        while frame.f_back and frame.f_globals["__name__"].startswith(("epsilean.", "contextlib")):
+            level, frame = level + 1, frame.f_back
+        exact = "\n".join([" Not for publishing:", *details]) if details else ""
+        warnings.warn(text + exact, stacklevel=level)
+
+    def progress(self, description: str) -> AbstractContextManager[vault.Progress]:
+        return nullcontext(lambda done, total: None)
+
+
+def run_job(job: Job[Result, Made], source: vault.Source, terms: vault.Terms) -> Made:
+    """Make a release for a caller in Python, who saves it if they wish."""
+    made = run_and_save(job, source, terms, Warnings(), out=None)
+    assert made is not None
+    return made
+
+
+def run_and_save(
+    job: Job[Result, Made],
+    source: vault.Source,
+    terms: vault.Terms,
+    report: vault.Report,
+    *,
+    out: Path | None,
+    dry_run: bool = False,
+    show: Callable[[Made], None] = lambda made: None,
+) -> Made | None:
+    """Make a release, and save it in `out` if that is given. A dry run stops before the charge."""
+    plan = vault.plan_release(terms, method=job.method, noise=job.noise)
+    destination, made = None if out is None else Destination(out), None
+    with _telling_of_the_charge(plan, destination), ExitStack() as stack:
+        if destination is not None:
+            stack.enter_context(destination)
+        rows = stack.enter_context(vault.read(source, job.layout, plan.guarantee.relation, report))
+        forecast = job.forecast(plan.guarantee, rows.public_size)
+        for note in forecast.notes:
+            report.note(note)
+        for warning in forecast.warnings:
+            report.warn(warning)
+        rows.warn_if_fewer_clients(forecast.clients_needed, report)
+        if not dry_run:
+            with _holding_room(rows, forecast, destination), report.progress("Releasing") as spent:
+                made = job.publish(plan.run(rows, forecast.analyst, forecast.needs, spent), plan)
+            if destination is not None:
+                failures: list[str] = []
+                destination.write(made.files(failures.append), paid=True)
+                for failure in failures:
+                    report.warn(failure)
+            show(made)
+        if destination is not None:
+            summarize(plan, None if dry_run else out, report)
+    return made
+
+
+def _holding_room(
+    rows: vault.Rows, forecast: Forecast[Result], destination: Destination | None
+) -> AbstractContextManager[None]:
+    if destination is None:
+        return nullcontext()
+    fixed, per_row = forecast.table_bytes
+    return rows.holding_room(destination.staging, OTHER_FILES_BYTES + fixed, per_row)
+
+
+@contextmanager
+def _telling_of_the_charge(plan: vault.Plan, destination: Destination | None) -> Iterator[None]:
+    try:
+        yield
+    except BaseException as error:
+        # An interrupt can land between the ledger's commit and the curator's opening.
+        if plan.opened or not isinstance(error, Exception):
+            saved_in = destination and destination.saved_in
+            outcome = f"The release is in {saved_in}." if saved_in else "Nothing was released."
+            error.add_note(f"{_describe_charge(plan)} {outcome}")
+        raise
+
+
+def _describe_charge(plan: vault.Plan) -> str:
+    if plan.ledger is None:
+        return "There is no ledger to charge." if plan.opened else "Nothing was charged."
+    if plan.opened or plan.was_charged():
+        return "The ledger was charged, and a charge is never refunded."
+    return "Nothing was charged."

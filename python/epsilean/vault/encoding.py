@@ -1,0 +1,69 @@
+"""Turns a table's rows, each on its own, into lattice points or cell numbers."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from epsilean.core.arrays import IntArray, Points
+from epsilean.vault.engines.blocks import block_slices
+from epsilean.vault.engines.threads import map_in_threads
+from epsilean.vault.reading.repairs import HEAVY_SHARE, ColumnRepairs, Repairs
+from epsilean.vault.reading.table import Table
+from epsilean.vault.sources import CodeLayout, Layout, PointLayout
+
+
+class Encoded:
+    """A table's rows in blocks. Once they have all been taken, `repairs` describes them."""
+
+    repairs: Repairs
+
+    def __init__(self, table: Table, layout: Layout) -> None:
+        self._table, self._layout = table, layout
+
+    def __iter__(self) -> Iterator[IntArray]:
+        table, layout = self._table, self._layout
+        if isinstance(layout, CodeLayout):
+            yield from table.codes()
+        elif table.array is None:
+            from epsilean.vault.totals.fast.encode import encode
+
+            yield from (encode(layout.lattice, block)[0] for block in table.features())
+        else:
+            yield from self._points_of_array(table.array, layout)
+            return
+        assert table.repairs is not None
+        self.repairs = table.repairs
+
+    def _points_of_array(self, array: NDArray[Any], layout: PointLayout) -> list[Points]:
+        """The kernel repairs a float array by the reader's rules, with no copy."""
+        from epsilean.vault.totals.fast.encode import encode
+
+        fill = layout.schema.fill_values if self._table.neighbors == "replace" else None
+        points = np.empty(array.shape, np.int16)
+        blocks = map_in_threads(
+            lambda rows: encode(layout.lattice, array[rows], fill, points[rows]),
+            block_slices(*array.shape),
+        )
+        # Itemizing repairs takes a slow pass, which only a warning needs.
+        if sum(repaired for _, repaired in blocks) > HEAVY_SHARE * len(array):
+            deque(self._table.features(), maxlen=0)
+            assert self._table.repairs is not None
+            self.repairs = self._table.repairs
+        else:
+            self.repairs = Repairs(list(map(ColumnRepairs, layout.schema.columns)), len(array))
+        return [block for block, _ in blocks]
+
+
+def no_rows(layout: Layout) -> IntArray:
+    if isinstance(layout, CodeLayout):
+        return np.empty((0, len(layout.schema.columns)), np.int32)
+    return np.empty((0, layout.lattice.width), np.int16)
+
+
+def all_rows(table: Table, layout: Layout) -> tuple[IntArray, Repairs]:
+    """Return the table's rows as one array, which may be empty, and their repairs."""
+    encoded = Encoded(table, layout)
+    return np.concatenate([no_rows(layout), *encoded]), encoded.repairs

@@ -1,0 +1,67 @@
+"""What the data holder is told about the rows. It is exact, so it leaves only as words."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from typing import Protocol
+
+from epsilean.core.queries import Relation
+from epsilean.vault.reading.repairs import Repairs, merge_repairs
+
+# Takes the work done, and the whole if that is known.
+Progress = Callable[[float, float | None], object]
+
+_MAX_CLIENTS_NAMED = 5
+_HEAVY = (
+    "Much of the data was repaired, which will distort the release. Check the schema or the bounds."
+)
+
+
+class Report(Protocol):
+    """Speaks to the data holder: on a terminal, or in Python's warnings."""
+
+    def note(self, text: str) -> None: ...
+
+    def warn(self, text: str, details: Sequence[str] = ()) -> None:
+        """`details` are exact, and have just been given as notes."""
+
+    def progress(self, description: str) -> AbstractContextManager[Progress]: ...
+
+
+def tell_of_table(repairs: Repairs, relation: Relation, report: Report) -> None:
+    _tell_size(f"{repairs.rows:,} rows of the data", relation, report)
+    if repairs.messages():
+        report.note("Repairs (exact, so not for publishing):")
+    for line in repairs.messages():
+        report.note(f"  {line}")
+    _warn_if_heavy(repairs, report)
+
+
+def tell_of_clients(named: Sequence[tuple[str, Repairs]], report: Report) -> None:
+    if not named:
+        return
+    whole = merge_repairs([repairs for _, repairs in named])
+    report.note(
+        f"Read {whole.rows:,} rows of {len(named):,} clients (exact, so not for publishing)."
+    )
+    repaired = sorted((pair for pair in named if pair[1].messages()), key=lambda p: not p[1].heavy)
+    for name, repairs in repaired[:_MAX_CLIENTS_NAMED]:
+        report.note(f"{'Heavy repairs' if repairs.heavy else 'Repairs'} of {name}:")
+        for line in repairs.messages():
+            report.note(f"  {line}")
+    if others := repaired[_MAX_CLIENTS_NAMED:]:
+        heavy = sum(repairs.heavy for _, repairs in others)
+        report.note(f"{len(others):,} more clients had repairs, {heavy:,} of them heavy.")
+    _warn_if_heavy(whole, report)
+
+
+def _tell_size(read: str, relation: Relation, report: Report) -> None:
+    if relation.neighbors == "replace":
+        report.note(f"Read {read}. Replace-one makes this number public.")
+    else:
+        report.note(f"Read {read} (exact, so not for publishing).")
+
+
+def _warn_if_heavy(repairs: Repairs, report: Report) -> None:
+    # One row distorts nothing, and a warning about it would single that row out.
+    if repairs.heavy and repairs.changed > 1:
+        report.warn(_HEAVY, repairs.messages())

@@ -1,0 +1,33 @@
+"""Loads and compiles what a release will run, on made-up rows, so that it fails before a charge."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from epsilean.core.statistics import Clipping, ClusterCounts, ClusterSums, Nearest, NetScore
+from epsilean.vault import samplers
+from epsilean.vault.randomness import ByteSource
+from epsilean.vault.totals.rows import block_totals
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What an analyst will ask of the curator, as far as that decides which code runs."""
+
+    clusters: bool = False
+    most_draws: int = 0  # of noise, for one query
+    listed_net: bool = False
+
+
+def rehearse(needs: Needs) -> None:
+    if needs.clusters:
+        centers = np.eye(2, dtype=np.int64)
+        rule, clipping = Nearest(centers), Clipping(centers, np.ones(2, np.int64))
+        block_totals([ClusterSums(rule, clipping), ClusterCounts(rule)], centers)
+    samplers.prepare(needs.most_draws)
+    if needs.listed_net:
+        from epsilean.vault.samplers.net import sample_net
+
+        score = NetScore((2,), np.eye(2, dtype=np.int64), 1)
+        sample_net(ByteSource.system(), score, np.ones(2, np.int64), Fraction(1))

@@ -1,0 +1,51 @@
+"""The handle by which code outside the vault refers to rows that it cannot see."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import NoReturn
+
+from epsilean.errors import InputError
+from epsilean.vault.curator import Engine
+from epsilean.vault.notes import Report
+
+
+class Rows:
+    """Rows that were read. `public_size` is their number, if the relation makes that public."""
+
+    def __init__(self, engine: Engine, public_size: int | None = None, clients: int = 1) -> None:
+        self._engine = engine
+        self._clients = clients
+        self.public_size = public_size
+
+    def warn_if_fewer_clients(self, needed: int, report: Report) -> None:
+        if self._clients < needed:
+            report.warn(
+                f"There are too few clients to protect whole clients: {self._clients:,}, where "
+                f"this budget needs about {needed:,}. Expect centres that are mostly noise, or "
+                "that follow the public rows. Use the unit 'row', a larger budget, or fewer "
+                "clusters or columns."
+            )
+
+    @contextmanager
+    def holding_room(self, folder: Path, fixed: int, per_row: int) -> Iterator[None]:
+        """Hold the bytes that a release needs in a nameless file, or refuse."""
+        size = fixed + (per_row << self._engine.size().bit_length() if per_row else 0)
+        with TemporaryFile(dir=folder) as file:
+            try:
+                if hasattr(os, "posix_fallocate"):
+                    os.posix_fallocate(file.fileno(), 0, size)
+                else:
+                    file.truncate(size)
+            except OSError as error:
+                raise InputError(
+                    f"There is no room for up to {size / 1e6:.1f} MB of output in "
+                    f"{folder.parent}: {error.strerror}. Free some space, raise any limit on the "
+                    "size of a file, or choose another folder."
+                ) from None
+            yield
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("Private rows cannot be pickled or copied.")

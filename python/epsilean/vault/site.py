@@ -1,0 +1,67 @@
+"""A site of a federation that trusts its server. Its exact totals leave only under a mask.
+
+`state` is the site's own memory between messages: its setup, its private key and the last round
+that it answered. `log` is its own log.
+"""
+
+import json
+from collections.abc import Callable, Mapping, MutableMapping
+from typing import Any
+
+import numpy as np
+
+from epsilean.core.arrays import IntArray
+from epsilean.core.lattice import Lattice
+from epsilean.errors import InputError
+from epsilean.tables.schema import load_schema
+from epsilean.vault.encoding import all_rows
+from epsilean.vault.engines import wire
+from epsilean.vault.engines.clients import ClientEngine
+from epsilean.vault.reading.repairs import Repairs
+from epsilean.vault.reading.table import open_table
+from epsilean.vault.rehearsal import Needs, rehearse
+from epsilean.vault.sources import PointLayout
+
+Log = Callable[[str], None]
+
+
+def site_join(
+    path: str, request: Mapping[str, Any], state: MutableMapping[str, Any], log: Log
+) -> bytes:
+    """Read the whole file, so that a broken one is refused before any charge, and make a key."""
+    from epsilean.vault.engines import masking
+
+    _, repairs = _read(path, request["setup"], log)
+    for line in repairs.messages():
+        log(line)
+    rehearse(Needs(clusters=True))
+    state.update({"setup": request["setup"], "key": masking.new_private_key(), "round": 0})
+    return masking.public_key(state["key"])
+
+
+def site_totals(
+    path: str, request: Mapping[str, Any], state: MutableMapping[str, Any], log: Log
+) -> bytes:
+    """Answer one round with this site's exact contribution, masked."""
+    from epsilean.vault.engines import masking
+
+    if request["round"] <= state["round"]:
+        # Two answers under one mask would reveal their difference.
+        raise ValueError(f"Round {request['round']} has been answered already.")
+    state["round"] = request["round"]
+    rows, _ = _read(path, state["setup"], log)
+    own = ClientEngine([rows]).totals(wire.decode(request["statistics"]))
+    vector = np.concatenate([total.ravel() for total in own])
+    return masking.mask(vector, state["key"], request["roster"], request["round"])
+
+
+def _read(path: str, setup: str, log: Log) -> tuple[IntArray, Repairs]:
+    public = json.loads(setup)
+    schema = load_schema(public["schema"])
+    layout = PointLayout(schema, Lattice.box(*schema.feature_bounds))
+    try:
+        return all_rows(open_table(path, schema, public["neighbors"]), layout)
+    except Exception as error:
+        # An error's text reaches the server, and it can quote a row.
+        log(f"{path}: {error}")
+        raise InputError("It cannot read its file. The site's own log says why.") from None

@@ -1,0 +1,81 @@
+"""Where rows come from, and the public form in which the vault keeps them."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from epsilean.core.lattice import Lattice
+from epsilean.core.statistics import MarginalCounts
+from epsilean.errors import InputError
+from epsilean.tables.schema import Schema
+
+# Sends every site an action and its request, and returns from each an answer of the given length.
+Exchange = Callable[[str, Mapping[str, Any], int], list[bytes]]
+
+
+@dataclass(frozen=True, eq=False)
+class OneTable:
+    """A path, an array, a frame or a Dask collection.
+
+    With `strict`, a column in which nothing can be read is refused. That depends on the rows, so
+    only the commands ask for it.
+    """
+
+    data: Any
+    strict: bool = False
+    scheduler: str | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Clients:
+    """One table for each client. `strict` is as for `OneTable`."""
+
+    tables: Sequence[Any]
+    strict: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Sites:
+    """Sites that keep their rows, and send masked totals. Any `copies` are checked here first."""
+
+    count: int
+    connect: Callable[[], AbstractContextManager[Exchange]]
+    copies: Clients | None = None
+
+
+Source = OneTable | Clients | Sites
+
+
+@dataclass(frozen=True, eq=False)
+class PointLayout:
+    """Each row becomes a point of the lattice."""
+
+    schema: Schema
+    lattice: Lattice
+
+
+@dataclass(frozen=True, eq=False)
+class CodeLayout:
+    """Each row becomes its columns' cell numbers. Given `counted`, only those counts are kept."""
+
+    schema: Schema
+    counted: MarginalCounts | None = None
+
+
+Layout = PointLayout | CodeLayout
+
+
+def client_name(position: int, client: Any) -> str:
+    return str(client) if isinstance(client, str | os.PathLike) else f"Client {position}"
+
+
+@contextmanager
+def about(name: str) -> Iterator[None]:
+    """Say which table an error is about, unless it says so already."""
+    try:
+        yield
+    except InputError as error:
+        message = str(error)
+        raise InputError(message if name in message else f"{name}: {message}") from None
