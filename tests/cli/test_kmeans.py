@@ -1,17 +1,17 @@
 """`epsilean kmeans`. `test_releasing.py` has what it shares with the other commands."""
 
 import json
+from contextlib import nullcontext
 from fractions import Fraction
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from epsilean import KMeans
-from epsilean.release.features import read_space
-from epsilean.release.kmeans import read_request, release_kmeans
-from epsilean.vault.loading import load_rows
-from epsilean.vault.plan import Terms, plan_release
+from epsilean import KMeans, vault
+from epsilean.release.features import read_box
+from epsilean.release.job import Warnings, run_and_save
+from epsilean.release.kmeans import KMeansJob
 
 from support.commands import run
 
@@ -76,14 +76,15 @@ def test_a_column_in_which_nothing_can_be_read_is_refused(folder):
 
 def test_progress_runs_through_the_rows_and_then_the_budget():
     pd.read_csv("people.csv").to_parquet("people.parquet")
-    space, read, spent = read_space("people.parquet", schema="people.toml"), [], []
-    plan = plan_release(Terms(rho=1), method="split", noise="gaussian")
-    with load_rows(
-        "people.parquet", space, "add-remove", progress=lambda *p: read.append(p)
-    ) as rows:
-        release_kmeans(
-            plan, read_request(space, 2), rows.engine, lambda done, _: spent.append(done)
-        )
+    read, spent = [], []
+
+    class Watching(Warnings):
+        def progress(self, description):
+            reading = description == "Reading"
+            return nullcontext(lambda *p: read.append(p) if reading else spent.append(p[0]))
+
+    job = KMeansJob.checked(read_box("people.toml", None), 2)
+    run_and_save(job, vault.OneTable("people.parquet"), vault.Terms(rho=1), Watching(), out=None)
     assert read == [(600, 600)]
     assert spent == sorted(spent)
     assert spent[0] < 0.1 < 0.999 < spent[-1]

@@ -8,6 +8,7 @@ from hypothesis.extra.numpy import arrays
 
 from epsilean.core.lattice import Lattice
 from epsilean.core.statistics import LATTICE_RADIUS
+from epsilean.vault.totals.fast.encode import encode
 
 bounds = st.floats(-1e100, 1e100)
 
@@ -33,6 +34,8 @@ def norms_squared(points):
 def test_any_row_lands_in_the_ball_whatever_its_neighbours(case):
     lattice, rows = case
     points = lattice.encode(rows, lattice.center)
+    assert np.array_equal(encode(lattice, rows, lattice.center)[0], points)
+    assert np.array_equal(encode(lattice, rows)[0], lattice.encode(rows))
     assert (norms_squared(points) <= LATTICE_RADIUS**2).all()
     assert (np.abs(points) <= lattice.limits).all()
     alone = [lattice.encode(row[None], lattice.center)[0] for row in rows]
@@ -52,7 +55,9 @@ def test_rounding_never_carries_a_point_off_the_sphere_outwards(width):
     rows = 100 * np.random.default_rng(0).normal(size=(2000, width))
     rounded = np.rint(rows / np.linalg.norm(rows, axis=1, keepdims=True) * LATTICE_RADIUS)
     assert (norms_squared(rounded) > LATTICE_RADIUS**2).any()
-    points = Lattice.ball(np.zeros(width), 1).encode(rows)
+    lattice = Lattice.ball(np.zeros(width), 1)
+    points, _ = encode(lattice, rows)
+    assert np.array_equal(lattice.encode(rows), points)
     assert norms_squared(points).max() <= LATTICE_RADIUS**2
     assert np.abs(points - rounded).max() == 1
 
@@ -90,8 +95,8 @@ def test_a_row_with_nan_is_dropped_or_filled(lattice):
 def test_shapes_that_would_run_a_kernel_out_of_bounds_are_refused():
     lattice = Lattice.box([0, 0], [1, 1])
     with pytest.raises(ValueError, match="2 features"):
-        lattice.encode(np.zeros((4, 3)))
+        encode(lattice, np.zeros((4, 3)))
     with pytest.raises(ValueError, match="2 features"):
-        lattice.encode(np.zeros((4, 2)), out=np.zeros((3, 2), np.int16))
+        encode(lattice, np.zeros((4, 2)), out=np.zeros((3, 2), np.int16))
     with pytest.raises(ValueError, match="fill"):
-        lattice.encode(np.zeros((4, 2)), np.zeros(1))
+        encode(lattice, np.zeros((4, 2)), np.zeros(1))

@@ -27,7 +27,7 @@ def test_the_command_writes_what_the_estimator_saves(sites, unit, public):
     result = federated(*sites, *flags, "--epsilon", 2, "--delta", "1e-6", "--insecure-seed", 7)
     assert result.exit_code == 0
     assert "Read 606 rows of 3 clients" in result.stdout
-    assert ("public.csv are not protected" in result.stdout) == bool(public)
+    assert ("usable public rows are not protected" in result.stdout) == bool(public)
     assert ("too few clients" in result.stderr) == (unit == "client")
     model = FederatedKMeans(2, schema="schema.toml", epsilon=2, delta=1e-6, unit=unit)
     model.set_params(insecure_seed=7).fit(sites, public).save("python")

@@ -92,5 +92,5 @@ def _load_clients(
     if source.strict:
         # A tiny client may well have an unreadable column, so only all together are refused.
         merge_repairs([repairs for _, repairs in named]).require_readable_columns()
-    tell_of_clients(named, report)
+    tell_of_clients(named, report, each=source.strict)
     return clients

@@ -11,9 +11,7 @@ from epsilean.vault.reading.repairs import Repairs, merge_repairs
 Progress = Callable[[float, float | None], object]
 
 _MAX_CLIENTS_NAMED = 5
-_HEAVY = (
-    "Much of the data was repaired, which will distort the release. Check the schema or the bounds."
-)
+_HEAVY = "Much of {} was repaired, which will distort the release. Check the schema or the bounds."
 
 
 class Report(Protocol):
@@ -36,7 +34,8 @@ def tell_of_table(repairs: Repairs, relation: Relation, report: Report) -> None:
     _warn_if_heavy(repairs, report)
 
 
-def tell_of_clients(named: Sequence[tuple[str, Repairs]], report: Report) -> None:
+def tell_of_clients(named: Sequence[tuple[str, Repairs]], report: Report, *, each: bool) -> None:
+    """With `each`, one client's heavy repairs get a warning even if all together are light."""
     if not named:
         return
     whole = merge_repairs([repairs for _, repairs in named])
@@ -45,9 +44,11 @@ def tell_of_clients(named: Sequence[tuple[str, Repairs]], report: Report) -> Non
     )
     repaired = sorted((pair for pair in named if pair[1].messages()), key=lambda p: not p[1].heavy)
     for name, repairs in repaired[:_MAX_CLIENTS_NAMED]:
-        report.note(f"{'Heavy repairs' if repairs.heavy else 'Repairs'} of {name}:")
+        report.note(f"Repairs of {name}:")
         for line in repairs.messages():
             report.note(f"  {line}")
+        if each and repairs.heavy:
+            report.warn(_HEAVY.format(name), repairs.messages())
     if others := repaired[_MAX_CLIENTS_NAMED:]:
         heavy = sum(repairs.heavy for _, repairs in others)
         report.note(f"{len(others):,} more clients had repairs, {heavy:,} of them heavy.")
@@ -64,4 +65,4 @@ def _tell_size(read: str, relation: Relation, report: Report) -> None:
 def _warn_if_heavy(repairs: Repairs, report: Report) -> None:
     # One row distorts nothing, and a warning about it would single that row out.
     if repairs.heavy and repairs.changed > 1:
-        report.warn(_HEAVY, repairs.messages())
+        report.warn(_HEAVY.format("the data"), repairs.messages())
