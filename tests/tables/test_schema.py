@@ -1,6 +1,7 @@
 import json
 import re
 from contextlib import suppress
+from datetime import date, datetime
 
 import numpy as np
 import pytest
@@ -42,6 +43,30 @@ def test_a_schema_survives_a_receipt():
     schema = load_schema({"columns": COLUMNS, "file": {"decimal": ",", "names": list(COLUMNS)}})
     assert load_schema(json.loads(json.dumps(schema.to_json()))) == schema
     assert SCHEMA.to_json() == {"columns": COLUMNS}
+
+
+def test_labels_types_weights_and_dates_survive_a_receipt():
+    first, last = date(2021, 1, 1), date(2021, 12, 31)
+    entries = {
+        "sex": {"values": [1, 2], "labels": ["Male", ""], "description": "At birth", "weight": 2},
+        "smokes": {"values": [False, True], "type": "boolean"},
+        "seen": {"min": first, "max": np.datetime64(last, "ns"), "edges": ["2021-03-01"]},
+        "day": {"values": [first, datetime(2021, 1, 2)], "missing": last},
+    }
+    schema = load_schema(entries)
+    assert load_schema(json.loads(json.dumps(schema.to_json()))) == schema
+    sex, _, seen, day = schema.columns
+    assert (sex.labels, sex.cell_names) == (("1", "2"), ("Male", "2"))
+    assert seen.cell_names == ("2021-01-01 to 2021-02-28", "2021-03-01 to 2021-12-31")
+    assert (day.type, day.labels) == ("date", ("2021-01-01", "2021-01-02", "2021-12-31"))
+
+
+def test_cells_are_counted_without_being_listed():
+    fine = column(min=0, max=1, bins=10**6)
+    assert fine.size == 10**6
+    assert "cut_points" not in vars(fine)
+    assert not column(min=0, max=1).has_cells
+    assert not column(min=0, max=10**6, integer=True).has_cells
 
 
 def test_columns_may_be_named_like_the_tables_of_a_schema():
@@ -96,6 +121,18 @@ def test_a_schema_file_means_the_same_however_it_was_saved(tmp_path, saved):
         ('x = { values = ["a"], min = 0 }', "both values and min"),
         ('x = { values = ["a"], missing = ["a"] }', "both values and missing"),
         ('x = { values = ["a"], fill = "b" }', "one of its values"),
+        ('x = { values = [1, 2], labels = ["a"] }', "one label for each value"),
+        ('x = { min = 0, max = 1, labels = ["a"] }', "labels but no values"),
+        ('x = { values = [1], type = "int" }', 'one of "boolean", "integer"'),
+        ('x = { values = [1, "N"], type = "integer" }', "move it to missing"),
+        ('x = { values = ["1", "01"], type = "integer" }', "are the same"),
+        ('x = { values = ["maybe"], type = "boolean" }', "change the type"),
+        ("x = { min = 0, max = 1, weight = 0 }", "leave it out"),
+        ("x = { min = 0, max = 1, weight = nan }", "from 0.001 to 1000"),
+        ("x = { min = 0, max = 1, description = 3 }", "text in quotes"),
+        ("x = { min = 2021-01-01, max = 5 }", "Give a date"),
+        ('x = { min = 0, max = 5, type = "date" }', "Give a date"),
+        ('x = { min = 2021-01-01, max = 2021-02-01, type = "text" }', "Remove the type"),
         ('[columns]\nx = { values = ["a"] }\n[file]\nencoding = "rot13"', "unknown encoding"),
         ('[columns]\nx = { values = ["a"] }\n[file]\ndecimals = ","', 'Did you mean "decimal"?'),
         pytest.param("x = " + "[" * 5000, "not valid TOML", id="deep"),
@@ -166,7 +203,9 @@ SCALARS = st.one_of(
     st.none(), st.booleans(), st.integers(-3, 30), st.integers(), st.floats(), st.text(max_size=4)
 )
 ANYTHING = st.recursive(SCALARS, lambda inner: st.lists(inner) | st.dictionaries(SCALARS, inner))
-KEYS = st.sampled_from(["min", "max", "integer", "bins", "edges", "values", "missing", "fill"])
+KEYS = st.sampled_from(
+    ["min", "max", "integer", "bins", "edges", "values", "missing", "fill", "labels", "weight"]
+)
 FILE_KEYS = st.sampled_from(["delimiter", "decimal", "encoding", "sheet", "names"])
 
 

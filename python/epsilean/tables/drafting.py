@@ -2,9 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from textwrap import wrap
+from typing import Any
 
+import tomli_w
+
+from epsilean.errors import InputError
+from epsilean.tables.dictionaries import Described
+from epsilean.tables.entries import parse_column
+from epsilean.tables.header import Header
 from epsilean.tables.numerals import is_numeral
+from epsilean.text import printable, quoted
 
 _INSTRUCTIONS = """\
 # Fill in each column that you want to use, and delete the others. Take bounds and categories
@@ -12,10 +21,20 @@ _INSTRUCTIONS = """\
 #
 #   age = { min = 0, max = 120, integer = true }
 #   income = { min = 0, max = 200000, bins = 20, missing = ["N"], fill = 0 }
-#   sex = { values = ["Female", "Male"] }
-#
-# For a synthetic table, a numeric column needs integer = true, bins = 20 or edges = [0, 18, 65].
+#   sex = { values = [1, 2], labels = ["Male", "Female"], description = "Sex at birth" }
+#   admitted = { min = 2021-01-01, max = 2021-12-31 }
 """
+_FROM_DICTIONARY = """\
+# Drafted from a data dictionary. The receipt publishes this schema, so check that the dictionary's
+# bounds and categories are public knowledge, and were not computed from these rows.
+#
+# To keep rows that cannot exist out of a synthetic table, add rules like this one at the end:
+#
+#   [[impossible]]
+#   age = { below = 15 }
+#   status = ["married", "divorced"]
+"""
+_TO_COMPLETE = 'To use it, remove each # below and add min and max, or values = ["a", "b"].'
 _NO_HEADER = """\
 #
 # WARNING: some of these names are numbers. If the file has no header, they are someone's data.
@@ -29,13 +48,69 @@ def draft_schema(names: Sequence[str]) -> str:
     lines = [_INSTRUCTIONS + _NO_HEADER * numeric, "[columns]"]
     for name, count in Counter(filter(None, names)).items():
         note = f"  # {count} columns have this name; to use one, rename it" if count > 1 else ""
-        lines.append(f"{_key(name)} = {{ }}{note}")
+        lines.append(f"{_toml({name: 0}).removesuffix('0')}{{ }}{note}")
     return "\n".join(lines) + "\n"
 
 
-def _key(name: str) -> str:
-    if re.fullmatch(r"[A-Za-z0-9_-]+", name):
-        return name
-    escaped = name.replace("\\", "\\\\").replace('"', '\\"')
-    letters = (letter if letter.isprintable() else f"\\U{ord(letter):08X}" for letter in escaped)
-    return f'"{"".join(letters)}"'
+def draft_from_dictionary(
+    names: Sequence[str], dictionary: Mapping[str, Described]
+) -> tuple[str, list[str]]:
+    """Return TOML that is ready for use, and warnings. A column that is not ready is a comment."""
+    listed, described = Header(dictionary, "the dictionary"), list(dictionary.values())
+    if not any(map(listed.matches, names)):
+        raise InputError(
+            "The dictionary describes none of the data's columns. Check that they belong together, "
+            "and that the data has a header."
+        )
+    parts, warnings, unfinished, marks = [_FROM_DICTIONARY.strip()], [], [], set()
+    for name, count in Counter(filter(None, names)).items():
+        found = [described[position] for position in listed.matches(name)]
+        column = found[0] if len(found) == 1 else Described({}, ("The dictionary omits it.",))
+        table = _toml({"columns": {name: column.entry}})
+        fault = _fault(name, column.entry, count)
+        if fault is None:
+            parts.append("\n".join([*_comments(column.notes), table]))
+            warnings += [f"Column {quoted(name)}: {printable(note)}" for note in column.notes]
+            marks.add(column.decimal)
+        else:
+            unfinished.append(quoted(name))
+            lines = [f"# {line}" for line in table.split("\n")]
+            parts.append("\n".join([*_comments([*column.notes, fault]), *lines]))
+    if marks - {None} == {","}:
+        parts.append(_toml({"file": {"decimal": ","}}))
+    if unfinished:
+        warnings.append(
+            f"The dictionary gives no usable bounds or categories for {', '.join(unfinished)}. "
+            "Each is a comment in the schema, and is left out until you complete it."
+        )
+    return "\n\n".join(parts) + "\n", warnings
+
+
+def _fault(name: str, entry: Mapping[str, Any], count: int) -> str | None:
+    if count > 1:
+        return f"{count} columns have this name. To use one, rename it."
+    if not ("values" in entry or entry.keys() >= {"min", "max"}):
+        return _TO_COMPLETE
+    try:
+        parse_column(name, entry)
+    except InputError as error:
+        return str(error)
+    return None
+
+
+def _comments(notes: Iterable[str]) -> list[str]:
+    wrapped = (
+        wrap(printable(n), 97, break_long_words=False, break_on_hyphens=False) for n in notes
+    )
+    return [f"## {line}" for lines in wrapped for line in lines]
+
+
+def _toml(document: Mapping[str, Any]) -> str:
+    """Write short lists on one line, and spell out the characters that a terminal would obey."""
+
+    def joined(match: re.Match[str]) -> str:
+        line = ", ".join(item.strip().removesuffix(",") for item in match[1].split("\n"))
+        return f"[{line}]" if len(line) < 88 else match[0]
+
+    text = re.sub(r"\[\n((?:.*\n)*?.*)\n\]", joined, tomli_w.dumps(document)).removesuffix("\n")
+    return "".join(c if c.isprintable() or c == "\n" else f"\\U{ord(c):08X}" for c in text)

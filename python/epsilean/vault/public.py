@@ -1,6 +1,9 @@
 """What may be read from a table without a charge: its header, and rows that are public."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -8,9 +11,12 @@ from epsilean.core.arrays import FloatArray
 from epsilean.errors import InputError
 from epsilean.tables.entries import FileOptions
 from epsilean.tables.schema import Schema
+from epsilean.text import printable
 from epsilean.vault.reading import table
 from epsilean.vault.reading.partitions import header_of
 from epsilean.vault.sources import about, client_name
+
+_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{"])')
 
 
 def column_names(data: Any) -> tuple[str, ...]:
@@ -41,6 +47,13 @@ def guess_names(path: Path) -> tuple[str, ...]:
     """Return the names in the row that looks like the header, for a person to check."""
     from epsilean.vault.reading.files import open_file
 
+    with suppress(OSError), path.open("rb") if path.is_file() else BytesIO() as file:
+        # Without its zero bytes and its byte-order mark, UTF-16 is matched too.
+        if _JSON.match(file.read(4096).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")):
+            raise InputError(
+                f"{printable(str(path))} is JSON, not a table. If it is a data dictionary, give "
+                f"the data too: epsilean schema DATA --dictionary {printable(str(path))}"
+            )
     return open_file(path, None, FileOptions()).header.names
 
 
