@@ -15,7 +15,7 @@ VECTOR = np.arange(-2000, 2000)
 
 
 def words(site, round_number=1, roster=ROSTER, vector=VECTOR):
-    return np.frombuffer(mask(vector, KEYS[site], roster, round_number), WORD)
+    return np.frombuffer(mask(vector, KEYS[site], roster, b"%d" % round_number), WORD)
 
 
 def looks_uniform(values):
@@ -34,7 +34,9 @@ def looks_uniform(values):
 )
 def test_masks_cancel_exactly(vectors, round_number):
     roster = ROSTER[: len(vectors)]
-    masked = [mask(v, key, roster, round_number) for v, key in zip(vectors, KEYS, strict=False)]
+    masked = [
+        mask(v, key, roster, b"%d" % round_number) for v, key in zip(vectors, KEYS, strict=False)
+    ]
     assert unmask_total(masked).tolist() == vectors.astype(object).sum(axis=0).tolist()
 
 

@@ -21,7 +21,7 @@ from epsilean.core.statistics import (
     SecondMoment,
     WithinMargin,
 )
-from epsilean.vault.engines import wire
+from epsilean.federation import wire
 from epsilean.vault.engines.clients import ClientEngine
 
 CENTERS = np.array([[-900, 40], [700, 0]])

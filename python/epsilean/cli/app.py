@@ -7,7 +7,7 @@ from functools import wraps
 import typer.core
 from typer import Exit, Typer
 
-from epsilean.cli import lean, ledger
+from epsilean.cli import lean, ledger, site
 from epsilean.cli.audit import audit
 from epsilean.cli.demo import demo
 from epsilean.cli.experiment import experiment
@@ -85,6 +85,15 @@ app.add_typer(
         ledger.show,
     ),
     name="ledger",
+)
+app.add_typer(
+    _group(
+        "Take part in a federation, without trusting its server."
+        "\n\n\b\nExample:\n  epsilean site key north.key",
+        site.key,
+        site.run,
+    ),
+    name="site",
 )
 app.add_typer(
     _group(

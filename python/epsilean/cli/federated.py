@@ -3,9 +3,10 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from epsilean.cli import options
+from epsilean.cli.site import require_transport
 from epsilean.errors import InputError
 from epsilean.terminal.clusters import say_clusters
 from epsilean.terminal.printing import say
@@ -14,7 +15,11 @@ if TYPE_CHECKING:
     from epsilean.release.federated import EngineName
 
 Clients = Annotated[
-    list[Path], Argument(metavar="CLIENT...", help="One file for each client, with a header.")
+    list[Path] | None,
+    Argument(metavar="[CLIENT...]", help="One file for each client, with a header."),
+]
+Schema = Annotated[
+    Path | None, Option(metavar="FILE", help="The public bounds and categories, in TOML.")
 ]
 PublicData = Annotated[
     Path | None,
@@ -31,23 +36,50 @@ Engine = Annotated[
     str,
     Option(
         metavar="local|flower",
-        help="One process, or a Flower federation on this machine. Either way the server adds "
-        "the noise and sees exact totals.",
+        help="One process, or a Flower federation on this machine. Without --colluders, the "
+        "server adds the noise and sees exact totals.",
     ),
+]
+Colluders = Annotated[
+    int | None,
+    Option(
+        metavar="C",
+        help="Have each client add its share of the noise, in one process, as sites do that trust "
+        "neither the server nor C of their number.",
+    ),
+]
+CharterFile = Annotated[
+    Path | None,
+    Option(
+        metavar="FILE",
+        help="Be the server of sites that run `epsilean site run`. The charter gives the schema "
+        "and the budget.",
+    ),
+]
+Listen = Annotated[
+    str | None, Option(metavar="HOST:PORT", help="With --charter: where the sites dial in.")
 ]
 
 
+# A charter settles all the other flags.
+_BESIDE_CHARTER = ("charter", "listen", "n_clusters", "out", "public_data", "dry_run")
+
+
 def federated(
-    clients: Clients,
-    schema: options.Schema,
+    context: Context,
     n_clusters: options.Clusters,
     out: options.Out,
+    clients: Clients = None,
+    schema: Schema = None,
     epsilon: options.Epsilon = None,
     delta: options.Delta = None,
     rho: options.Rho = None,
     columns: options.Columns = None,
     public_data: PublicData = None,
     unit: Unit = "row",
+    colluders: Colluders = None,
+    charter: CharterFile = None,
+    listen: Listen = None,
     engine: Engine = "local",
     ledger: options.LedgerFile = None,
     neighbors: options.Neighbors = None,
@@ -61,21 +93,30 @@ def federated(
     Example:
       epsilean federated north.csv south.csv --schema people.toml -k 8 \\
         --public-data survey.csv --epsilon 1 --delta 1e-6 --out clusters
+      epsilean federated --charter charter.toml --listen 127.0.0.1:9470 -k 8 --out clusters
     """
     from epsilean import vault
     from epsilean.flower.local import local_sites
     from epsilean.release.features import read_box
-    from epsilean.release.federated import FederatedJob, require_separate
+    from epsilean.release.federated import FederatedJob, require_separate, share_among
     from epsilean.terminal.releasing import release
 
+    if charter is not None or listen is not None:
+        if charter is None or listen is None:
+            raise InputError("A server needs both --charter FILE and --listen HOST:PORT.")
+        _refuse_what_a_charter_settles(context)
+        return _serve(charter, listen, n_clusters, public_data, out, dry_run=dry_run)
+    if not clients or schema is None:
+        raise InputError(
+            "Give a file for each client and --schema FILE, or else --charter and --listen."
+        )
     if engine not in ("local", "flower"):
         raise InputError(f"--engine must be 'local' or 'flower', not {engine!r}.")
-    files = vault.Clients(clients, strict=True)
-    source = local_sites(files) if engine == "flower" else files
-    require_separate(clients, public_data)
-    job = FederatedJob.checked(
-        read_box(schema, columns), n_clusters, public_data, engine=cast("EngineName", engine)
-    )
+    if engine == "flower" and colluders is not None:
+        raise InputError(
+            "Flower's sites run the code that their server sends, so they must trust it. Drop "
+            "--engine flower to use --colluders."
+        )
     terms = vault.Terms(
         epsilon=epsilon,
         delta=delta,
@@ -86,9 +127,53 @@ def federated(
         ledger=ledger,
         insecure_seed=insecure_seed,
     )
-    release(job, files if dry_run else source, terms, out, dry_run=dry_run, show=say_clusters)
+    files = vault.Clients(clients, strict=True)
+    sites = None if colluders is None else share_among(files, colluders, terms)
+    source = local_sites(files) if engine == "flower" else files
+    require_separate(clients, public_data)
+    job = FederatedJob.checked(
+        read_box(schema, columns),
+        n_clusters,
+        public_data,
+        engine=cast("EngineName", engine),
+        sharing=sites and sites.sharing,
+    )
+    release(
+        job, files if dry_run else sites or source, terms, out, dry_run=dry_run, show=say_clusters
+    )
     if engine == "flower" and not dry_run:
         say(
             "The server saw the roster and the exact totals. The guarantee holds against "
             "readers of the release, not against the server."
         )
+
+
+def _refuse_what_a_charter_settles(context: Context) -> None:
+    for parameter in context.command.params:
+        given = context.params.get(str(parameter.name))
+        if parameter.name not in _BESIDE_CHARTER and given not in (parameter.default, None, ()):
+            name = "a client's file" if parameter.name == "clients" else parameter.opts[0]
+            raise InputError(
+                f"With --charter, drop {name}. The charter gives the schema and the budget, and "
+                "each site keeps its own rows and ledger, and draws its own noise."
+            )
+
+
+def _serve(
+    path: Path, address: str, n_clusters: int, public_data: Path | None, out: Path, *, dry_run: bool
+) -> None:
+    require_transport()
+    from epsilean import vault
+    from epsilean.federation.charter import load_charter
+    from epsilean.release.features import FeatureSpace
+    from epsilean.release.federated import FederatedJob
+    from epsilean.release.sites import remote_sites
+    from epsilean.terminal.releasing import Terminal, release
+
+    charter = load_charter(path)
+    sites = remote_sites(charter, address, Terminal())
+    space = FeatureSpace.box(charter.schema)
+    job = FederatedJob.checked(
+        space, n_clusters, public_data, engine="sites", sharing=sites.sharing
+    )
+    release(job, sites, vault.Terms(**charter.terms), out, dry_run=dry_run, show=say_clusters)

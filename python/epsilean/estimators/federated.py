@@ -18,6 +18,7 @@ from epsilean.release.features import FeatureSpace, read_space
 from epsilean.release.federated import (
     FederatedJob,
     require_separate,
+    share_among,
     space_around,
 )
 from epsilean.release.job import run_job
@@ -49,6 +50,10 @@ class FederatedKMeans(ReleasedClusters):
         The budget, as zCDP's ρ.
     unit : "row" or "client"
         What is protected. Protecting whole clients takes hundreds of them, or more.
+    colluders : int
+        Each client becomes a site that adds its own share of the noise, enough to protect its rows
+        from a server and this many sites together (`federation_isZCDP`). Of n clients, the noise's
+        variance grows by n / (n - colluders), and n becomes public. Needs the `federation` extra.
     scale : bool
         Whether each column is rescaled by its bounds, so that all count alike.
     neighbors : "add-remove" or "replace"
@@ -67,6 +72,8 @@ class FederatedKMeans(ReleasedClusters):
     receipt_ : dict
     """
 
+    colluders: int | None = None  # for a model that was pickled without it
+
     def __init__(
         self,
         n_clusters: int = 8,
@@ -78,6 +85,7 @@ class FederatedKMeans(ReleasedClusters):
         delta: Number | None = None,
         rho: Number | None = None,
         unit: str = "row",
+        colluders: int | None = None,
         scale: bool = True,
         neighbors: str | None = None,
         rows_per_person: int = 1,
@@ -92,6 +100,7 @@ class FederatedKMeans(ReleasedClusters):
         self.delta = delta
         self.rho = rho
         self.unit = unit
+        self.colluders = colluders
         self.scale = scale
         self.neighbors = neighbors
         self.rows_per_person = rows_per_person
@@ -107,8 +116,12 @@ class FederatedKMeans(ReleasedClusters):
         tables = _list_clients(clients)
         require_separate(tables, public_data)
         space = self._read_space(tables, public_data)
-        job = FederatedJob.checked(space, self.n_clusters, public_data, scale=self.scale)
-        release = run_job(job, vault.Clients(tables), self._terms())
+        source, terms = vault.Clients(tables), self._terms()
+        sites = None if self.colluders is None else share_among(source, self.colluders, terms)
+        job = FederatedJob.checked(
+            space, self.n_clusters, public_data, scale=self.scale, sharing=sites and sites.sharing
+        )
+        release = run_job(job, sites or source, terms)
         # Only the schema's names are kept: a client's own header could give the client away.
         names = space.schema.names
         self._keep(release, None if names == positional_names(len(names)) else names)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, sqrt
 from pathlib import Path
 from typing import Any, ClassVar, Literal
@@ -17,18 +17,25 @@ from epsilean.core.arrays import FloatArray
 from epsilean.core.gate import Gate
 from epsilean.core.guarantee import Guarantee
 from epsilean.core.lattice import LARGEST_EXTENT, SMALLEST_EXTENT
+from epsilean.core.queries import Relation
+from epsilean.core.sharing import Sharing
 from epsilean.core.statistics import LATTICE_RADIUS
 from epsilean.errors import InputError
+from epsilean.extras import require_extra
 from epsilean.release.clusters import ClusterRelease, forecast_clusters, publish_clusters
 from epsilean.release.features import FeatureSpace
 from epsilean.release.job import Forecast
+from epsilean.release.wording import describe_sharing
 
-EngineName = Literal["local", "flower"]
+EngineName = Literal["local", "flower", "sites"]
 
 _SERVER_SEES = {
     "local": "every row",
     "flower": "the roster of sites and the exact totals over them",
 }
+# Within these, every round of the analyst fits a message.
+_MAX_SHARED_FEATURES = 1 << 10
+_MAX_SHARED_CENTER_CELLS = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +47,7 @@ class FederatedJob:
     server_rows: FloatArray
     scale: bool
     engine: EngineName
+    sharing: Sharing | None
     method: ClassVar[str] = "federated"
     noise: ClassVar[vault.Noise] = "gaussian"
 
@@ -52,24 +60,36 @@ class FederatedJob:
         *,
         scale: bool = True,
         engine: EngineName = "local",
+        sharing: Sharing | None = None,
     ) -> "FederatedJob":
         """Check a user's choices, and read the public rows. No client's row is read."""
         k = space.check_cluster_count(n_clusters)
-        rows = np.empty((0, space.lattice.width))
+        width = space.lattice.width
+        if sharing and (width > _MAX_SHARED_FEATURES or k * width > _MAX_SHARED_CENTER_CELLS):
+            raise InputError(
+                f"Sites that share the noise take at most {_MAX_SHARED_FEATURES:,} features, and "
+                f"{_MAX_SHARED_CENTER_CELLS:,} clusters times features. There are {k:,} clusters "
+                f"and {width:,} features. Use fewer."
+            )
+        rows = np.empty((0, width))
         if public_data is not None:
             rows = space.lattice.encode(vault.read_public(public_data, space.schema)).astype(float)
-        return cls(space, k, rows, bool(scale) and space.lattice.radius is None, engine)
+        return cls(space, k, rows, bool(scale) and space.lattice.radius is None, engine, sharing)
 
     @property
     def layout(self) -> vault.PointLayout:
         return self.space.layout
 
     def forecast(self, guarantee: Guarantee, public_size: int | None) -> Forecast[Clustering]:
-        bar, needed = _sizes_error_bar(guarantee), self._clients_needed(guarantee)
+        as_noisy = self._as_noisy(guarantee)
+        bar, needed = _sizes_error_bar(as_noisy), self._clients_needed(as_noisy)
         forecast = forecast_clusters(self._analyst, self.space, self.n_clusters, bar, needed)
         if count := len(self.server_rows):
             forecast.notes.append(f"The {count:,} usable public rows are not protected.")
-        return forecast
+        if self.sharing:
+            forecast.notes.append(self._trust(guarantee.relation))
+        # The server of remote sites runs no kernel and draws no noise.
+        return replace(forecast, needs=vault.Needs()) if self.engine == "sites" else forecast
 
     def publish(self, result: Clustering, plan: vault.Plan) -> ClusterRelease:
         parameters = {
@@ -77,12 +97,27 @@ class FederatedJob:
             "scale": self.scale,
             "public_rows": len(self.server_rows),
             "engine": self.engine,
-            "trust": f"The server adds the noise, and sees {_SERVER_SEES[self.engine]}. The "
-            "guarantee holds against everyone who reads the release, not against the server. "
-            "Public rows are not protected.",
+            "trust": f"{self._trust(plan.guarantee.relation)} Public rows are not protected.",
         }
-        bar = _sizes_error_bar(plan.guarantee)
+        bar = _sizes_error_bar(self._as_noisy(plan.guarantee))
         return publish_clusters(plan, self.space, result, error_bar=bar, parameters=parameters)
+
+    def _trust(self, relation: Relation) -> str:
+        if self.sharing is None:
+            return (
+                f"The server adds the noise, and sees {_SERVER_SEES[self.engine]}. The guarantee "
+                "holds against everyone who reads the release, not against the server."
+            )
+        rehearsed = " Here one process plays every site, and so sees every row."
+        return describe_sharing(self.sharing, relation) + rehearsed * (self.engine == "local")
+
+    def _as_noisy(self, guarantee: Guarantee) -> Guarantee:
+        """Return the guarantee under which a trusted curator would add this release's noise."""
+        return (
+            replace(guarantee, rho=self.sharing.usable(guarantee.rho))
+            if self.sharing
+            else guarantee
+        )
 
     def _analyst(self, gate: Gate, rng: np.random.Generator) -> Clustering:
         return federated_kmeans(gate, self.space.region, self.n_clusters, self.server_rows, rng)
@@ -101,6 +136,17 @@ def _sizes_error_bar(guarantee: Guarantee) -> int | None:
     if guarantee.relation.unit == "client":
         return None
     return counts_error_bar(sizes_rho(guarantee.rho), guarantee.relation)
+
+
+def share_among(clients: vault.Clients, colluders: int, terms: vault.Terms) -> vault.LocalSites:
+    """Make each client a site that adds its own share of the noise."""
+    if getattr(terms, "curator", "python") != "python":
+        raise InputError(
+            "The Lean curator holds every row and adds all the noise, so it cannot be used with "
+            "colluders. Drop one of the two."
+        )
+    require_extra("federation", "cryptography")
+    return vault.LocalSites(Sharing(len(clients.tables), colluders), clients)
 
 
 def space_around(public_data: Any) -> FeatureSpace:

@@ -90,7 +90,8 @@ def run_and_save(
     """Make a release, and save it in `out` if that is given. A dry run stops before the charge."""
     plan = vault.plan_release(terms, method=job.method, noise=job.noise)
     destination, made = None if out is None else Destination(out), None
-    with _telling_of_the_charge(plan, destination), ExitStack() as stack:
+    at_sites = isinstance(source, vault.RemoteSites)
+    with _telling_of_the_charge(plan, destination, at_sites), ExitStack() as stack:
         if destination is not None:
             stack.enter_context(destination)
         rows = stack.enter_context(vault.read(source, job.layout, plan.guarantee.relation, report))
@@ -110,7 +111,7 @@ def run_and_save(
                     report.warn(failure)
             show(made)
         if destination is not None:
-            summarize(plan, None if dry_run else out, report)
+            summarize(plan, None if dry_run else out, report, at_sites=at_sites)
     return made
 
 
@@ -124,7 +125,9 @@ def _holding_room(
 
 
 @contextmanager
-def _telling_of_the_charge(plan: vault.Plan, destination: Destination | None) -> Iterator[None]:
+def _telling_of_the_charge(
+    plan: vault.Plan, destination: Destination | None, at_sites: bool
+) -> Iterator[None]:
     try:
         yield
     except BaseException as error:
@@ -132,11 +135,13 @@ def _telling_of_the_charge(plan: vault.Plan, destination: Destination | None) ->
         if plan.opened or not isinstance(error, Exception):
             saved_in = destination and destination.saved_in
             outcome = f"The release is in {saved_in}." if saved_in else "Nothing was released."
-            error.add_note(f"{_describe_charge(plan)} {outcome}")
+            error.add_note(f"{_describe_charge(plan, at_sites)} {outcome}")
         raise
 
 
-def _describe_charge(plan: vault.Plan) -> str:
+def _describe_charge(plan: vault.Plan, at_sites: bool) -> str:
+    if at_sites and plan.opened:
+        return "Each site that answered has charged its own ledger."
     if plan.ledger is None:
         return "There is no ledger to charge." if plan.opened else "Nothing was charged."
     if plan.opened or plan.was_charged():

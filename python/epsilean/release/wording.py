@@ -7,6 +7,7 @@ from epsilean import vault
 from epsilean.core.accounting import round_down, round_up
 from epsilean.core.guarantee import Guarantee
 from epsilean.core.queries import Relation
+from epsilean.core.sharing import Sharing
 
 
 def loss(value: Fraction) -> str:
@@ -39,7 +40,19 @@ def describe_unit(relation: Relation) -> str:
     return f"A person with more than {relation.group} rows is protected less than this."
 
 
-def summarize(plan: vault.Plan, out: Path | None, report: vault.Report) -> None:
+def describe_sharing(sharing: Sharing, relation: Relation) -> str:
+    text = (
+        f"The {sharing.sites:,} sites add the noise, so the guarantee holds against the server "
+        f"and up to {sharing.colluders:,} of the sites together, for the other sites' rows."
+    )
+    if relation.unit == "client":
+        text += " The roster is public: a site's data are hidden, and its taking part is not."
+    return text
+
+
+def summarize(
+    plan: vault.Plan, out: Path | None, report: vault.Report, *, at_sites: bool = False
+) -> None:
     """Say what was promised, charged and written. A dry run has no `out`."""
     if plan.seed is None:
         report.note(f"Guarantee: {describe_guarantee(plan.guarantee)}.")
@@ -50,6 +63,8 @@ def summarize(plan: vault.Plan, out: Path | None, report: vault.Report) -> None:
         price, remaining = plan.ledger.price(plan.guarantee), plan.ledger.remaining
         verb, left = ("charged", remaining) if out else ("would charge", remaining - price)
         report.note(f"Ledger: {verb} rho = {loss(price)}, leaving {remainder(left)}.")
+    elif at_sites:
+        report.note(f"Each site {'has charged' if out else 'would charge'} its own ledger.")
     elif plan.seed is None:
         report.note(
             "No ledger: every rerun on the same people adds to their privacy loss. See --ledger."

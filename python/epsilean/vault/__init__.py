@@ -4,6 +4,7 @@ Such a value leaves in three ways only: as a noisy answer to the analyst of `Pla
 for the data holder through a `Report`, or through `nonprivate`, which says so in its name.
 """
 
+from epsilean.vault.federation.opening import open_site
 from epsilean.vault.loading import read
 from epsilean.vault.notes import Progress, Report
 from epsilean.vault.plan import Analyst, Noise, Plan, Terms, plan_release
@@ -21,8 +22,10 @@ from epsilean.vault.sources import (
     CodeLayout,
     Exchange,
     Layout,
+    LocalSites,
     OneTable,
     PointLayout,
+    RemoteSites,
     Sites,
     Source,
 )
@@ -33,12 +36,14 @@ __all__ = [
     "CodeLayout",
     "Exchange",
     "Layout",
+    "LocalSites",
     "Needs",
     "Noise",
     "OneTable",
     "Plan",
     "PointLayout",
     "Progress",
+    "RemoteSites",
     "Report",
     "Rows",
     "Sites",
@@ -47,6 +52,7 @@ __all__ = [
     "column_names",
     "common_column_names",
     "guess_names",
+    "open_site",
     "plan_release",
     "read",
     "read_public",

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,12 +20,14 @@ from epsilean.vault.notes import Progress, Report, tell_of_clients, tell_of_tabl
 from epsilean.vault.reading.partitions import header_of, is_partitioned
 from epsilean.vault.reading.repairs import Repairs, merge_repairs
 from epsilean.vault.reading.table import Table, open_table
-from epsilean.vault.rows import Rows
+from epsilean.vault.rows import Rows, SharedRows
 from epsilean.vault.sources import (
     Clients,
     CodeLayout,
     Layout,
+    LocalSites,
     OneTable,
+    RemoteSites,
     Source,
     about,
     client_name,
@@ -46,13 +49,21 @@ def read(source: Source, layout: Layout, relation: Relation, report: Report) -> 
             tell_of_table(repairs, relation, report)
             yield Rows(engine, engine.size() if relation.neighbors == "replace" else None)
         elif isinstance(source, Clients):
-            clients = _load_clients(source, layout, relation, report)
+            clients = load_clients(source, layout, relation, report)
             yield Rows(ClientEngine(clients), clients=len(clients))
+        elif isinstance(source, LocalSites):
+            from epsilean.vault.federation.local import open_locally
+
+            clients = load_clients(source.clients, layout, relation, report)
+            yield SharedRows(source.sharing, partial(open_locally, clients, source.sharing))
+        elif isinstance(source, RemoteSites):
+            await_sites = stack.enter_context(source.listen())
+            yield SharedRows(source.sharing, lambda *_: await_sites())
         else:
             from epsilean.vault.engines.sites import SitesEngine
 
             if source.copies is not None:
-                _load_clients(source.copies, layout, relation, report)
+                load_clients(source.copies, layout, relation, report)
             exchange = stack.enter_context(source.connect())
             yield Rows(SitesEngine(exchange, layout.schema, relation), clients=source.count)
 
@@ -76,7 +87,7 @@ def _load_table(
     return stack.enter_context(closing(ChunkEngine(encoded, memory))), encoded.repairs
 
 
-def _load_clients(
+def load_clients(
     source: Clients, layout: Layout, relation: Relation, report: Report
 ) -> list[IntArray]:
     clients, named = [], []

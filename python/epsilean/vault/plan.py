@@ -18,11 +18,12 @@ from epsilean.core.ledger import Ledger
 from epsilean.core.queries import Query, Relation, Selection
 from epsilean.core.receipt import Receipt, make_receipt
 from epsilean.errors import InputError
+from epsilean.federation.curator import SharedCurator
 from epsilean.vault.curator import Curator, Engine
 from epsilean.vault.notes import Progress
 from epsilean.vault.randomness import ByteSource
 from epsilean.vault.rehearsal import Needs, rehearse
-from epsilean.vault.rows import Rows
+from epsilean.vault.rows import Rows, SharedRows
 
 # What a method asks for: Gaussian noise; Laplace when pure and else Gaussian; or selection alone.
 Noise = Literal["gaussian", "either", "selection"]
@@ -48,7 +49,7 @@ class Terms:
 class _Gate:
     """A curator as its analyst sees it. It reports what is left after each answer."""
 
-    _curator: Curator
+    _curator: Curator | SharedCurator
     _report: Callable[[Budget], object]
 
     @property
@@ -85,7 +86,8 @@ class Plan:
     selection_only: bool
     entry_id: str = field(default_factory=lambda: secrets.token_hex(16))
     _charge: Fraction | None = None
-    _curator: Curator | None = None
+    _curator: Curator | SharedCurator | None = None
+    _federation: dict[str, object] | None = None
 
     def run(self, rows: Rows, analyst: Analyst[Result], needs: Needs, progress: Progress) -> Result:
         """Try what can fail, charge the ledger, and let the analyst question the curator."""
@@ -96,25 +98,37 @@ class Plan:
         def report(left: Budget) -> None:
             progress(float(1 - (left.epsilon + left.rho) / (whole.epsilon + whole.rho)), 1)
 
-        return analyst(_Gate(self.open(rows._engine), report), generator)
+        if not isinstance(rows, SharedRows):
+            return analyst(_Gate(self.open(rows._engine), report), generator)
+        sites = rows._reach(self.guarantee, self._source())
+        self._commit()
+        self._curator = shared = SharedCurator(sites, rows._sharing, self.guarantee)
+        result = analyst(_Gate(shared, report), generator)
+        self._federation = shared.close()
+        return result
 
     def open(self, engine: Engine) -> Curator:
         """Commit the charge and return the curator. Only the vault and the audit have engines."""
+        self._commit()
+        self._curator = Curator(
+            engine,
+            self.guarantee.budget,
+            self.guarantee.relation,
+            self._source(),
+            selection_only=self.selection_only,
+        )
+        return self._curator
+
+    def _commit(self) -> None:
         if self._curator is not None:
             raise RuntimeError("A plan pays for one curator.")
         if self.ledger is not None:
             self._charge = self.ledger.charge(
                 self.guarantee, entry_id=self.entry_id, method=self.method
             )
-        source = ByteSource.system() if self.seed is None else ByteSource.seeded(self.seed)
-        self._curator = Curator(
-            engine,
-            self.guarantee.budget,
-            self.guarantee.relation,
-            source,
-            selection_only=self.selection_only,
-        )
-        return self._curator
+
+    def _source(self) -> ByteSource:
+        return ByteSource.system() if self.seed is None else ByteSource.seeded(self.seed)
 
     @property
     def opened(self) -> bool:
@@ -134,9 +148,10 @@ class Plan:
         ledger = None
         if self.ledger is not None:
             ledger = {"id": self.ledger.id, "entry": self.entry_id, "charge": str(self._charge)}
-        return make_receipt(
-            self._curator.charges,
-            self._curator.remaining,
+        curator = self._curator
+        receipt = make_receipt(
+            curator.charges,
+            curator.unspent if isinstance(curator, SharedCurator) else curator.remaining,
             self.guarantee,
             method=self.method,
             parameters=parameters,
@@ -145,6 +160,7 @@ class Plan:
             private=self.seed is None,
             files=files,
         )
+        return {**receipt, "federation": self._federation} if self._federation else receipt
 
 
 def _read_seed(terms: Terms) -> int | None:

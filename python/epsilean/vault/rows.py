@@ -1,15 +1,20 @@
 """The handle by which code outside the vault refers to rows that it cannot see."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import NoReturn
 
+from epsilean.core.guarantee import Guarantee
+from epsilean.core.sharing import Sharing
 from epsilean.errors import InputError
+from epsilean.federation.curator import Shares
 from epsilean.vault.curator import Engine
+from epsilean.vault.engines.clients import ClientEngine
 from epsilean.vault.notes import Report
+from epsilean.vault.randomness import ByteSource
 
 
 class Rows:
@@ -49,3 +54,11 @@ class Rows:
 
     def __reduce__(self) -> NoReturn:
         raise TypeError("Private rows cannot be pickled or copied.")
+
+
+class SharedRows(Rows):
+    """Rows behind the gates of sites that add the noise themselves. No curator holds any."""
+
+    def __init__(self, sharing: Sharing, reach: Callable[[Guarantee, ByteSource], Shares]) -> None:
+        super().__init__(ClientEngine([]), clients=sharing.sites)
+        self._sharing, self._reach = sharing, reach

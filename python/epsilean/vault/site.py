@@ -13,9 +13,9 @@ import numpy as np
 from epsilean.core.arrays import IntArray
 from epsilean.core.lattice import Lattice
 from epsilean.errors import InputError
+from epsilean.federation import wire
 from epsilean.tables.schema import load_schema
 from epsilean.vault.encoding import all_rows
-from epsilean.vault.engines import wire
 from epsilean.vault.engines.clients import ClientEngine
 from epsilean.vault.reading.repairs import Repairs
 from epsilean.vault.reading.table import open_table
@@ -52,7 +52,7 @@ def site_totals(
     rows, _ = _read(path, state["setup"], log)
     own = ClientEngine([rows]).totals(wire.decode(request["statistics"]))
     vector = np.concatenate([total.ravel() for total in own])
-    return masking.mask(vector, state["key"], request["roster"], request["round"])
+    return masking.mask(vector, state["key"], request["roster"], b"round %d" % request["round"])
 
 
 def _read(path: str, setup: str, log: Log) -> tuple[IntArray, Repairs]:

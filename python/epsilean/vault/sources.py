@@ -4,12 +4,16 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from epsilean.core.lattice import Lattice
+from epsilean.core.sharing import Sharing
 from epsilean.core.statistics import MarginalCounts
 from epsilean.errors import InputError
 from epsilean.tables.schema import Schema
+
+if TYPE_CHECKING:
+    from epsilean.federation.curator import Shares
 
 # Sends every site an action and its request, and returns from each an answer of the given length.
 Exchange = Callable[[str, Mapping[str, Any], int], list[bytes]]
@@ -45,7 +49,23 @@ class Sites:
     copies: Clients | None = None
 
 
-Source = OneTable | Clients | Sites
+@dataclass(frozen=True, eq=False)
+class LocalSites:
+    """Each client as a site that adds its own share of the noise, all in this process."""
+
+    sharing: Sharing
+    clients: Clients
+
+
+@dataclass(frozen=True, eq=False)
+class RemoteSites:
+    """Sites that keep their rows and add the noise. `listen` yields a call that awaits them."""
+
+    sharing: Sharing
+    listen: Callable[[], AbstractContextManager[Callable[[], "Shares"]]]
+
+
+Source = OneTable | Clients | Sites | LocalSites | RemoteSites
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,6 @@ from fractions import Fraction
 from typing import Literal
 
 import numpy as np
-from sklearn.cluster import KMeans
 
 from epsilean.core.accounting import Budget
 from epsilean.core.arrays import FloatArray, IntArray
@@ -170,6 +169,9 @@ def cluster_weighted(
 
     When too few are, the centres are the heaviest points, repeated if there are still too few.
     """
+    # Only the paper's schedule comes here, so other runs are spared a second of imports.
+    from sklearn.cluster import KMeans
+
     heavy = (weights >= minimum_weight) & (weights > 0)
     if len(np.unique(points[heavy], axis=0)) <= n_clusters:
         ranked = points[np.argsort(-weights, kind="stable")]

@@ -1,8 +1,8 @@
 """Pairwise masks modulo 2**64, which hide each site's vector and cancel in the total.
 
-Two sites agree on a secret by X25519. For each round, HKDF turns it into a new ChaCha20 key. The
-site with the smaller public key adds that stream, and the other subtracts it (Bonawitz et al.,
-CCS 2017, without the recovery of sites that drop out). The server must relay the keys faithfully.
+Two sites agree on a secret by X25519. HKDF turns it and a round's label into a new ChaCha20 key.
+The site with the smaller public key adds that stream, and the other subtracts it (Bonawitz et al.,
+CCS 2017, without the recovery of sites that drop out). The caller must know whose keys these are.
 """
 
 from collections.abc import Sequence
@@ -29,16 +29,16 @@ def public_key(private_key: bytes) -> bytes:
     return X25519PrivateKey.from_private_bytes(private_key).public_key().public_bytes_raw()
 
 
-def _stream(secret: bytes, round_number: int, length: int) -> NDArray[np.uint64]:
-    purpose = b"epsilean mask, round %d" % round_number
+def _stream(secret: bytes, label: bytes, length: int) -> NDArray[np.uint64]:
+    purpose = b"epsilean mask, " + label
     key = HKDF(SHA256(), KEY_BYTES, salt=None, info=purpose).derive(secret)
     # Each key makes one stream, so the nonce can be fixed.
     cipher = Cipher(ChaCha20(key, bytes(16)), mode=None).encryptor()
     return np.frombuffer(cipher.update(bytes(length * WORD.itemsize)), WORD)
 
 
-def mask(vector: IntArray, private_key: bytes, roster: Sequence[bytes], round_number: int) -> bytes:
-    """Mask a vector against every other public key. Never use a round's number twice."""
+def mask(vector: IntArray, private_key: bytes, roster: Sequence[bytes], label: bytes) -> bytes:
+    """Mask a vector against every other public key. Never use a label twice."""
     own_key = public_key(private_key)
     if own_key not in roster or len(set(roster)) < len(roster):
         raise ValueError("The roster must list every site's key once, this site's among them.")
@@ -46,7 +46,7 @@ def mask(vector: IntArray, private_key: bytes, roster: Sequence[bytes], round_nu
     masked = vector.astype(WORD)
     for other_key in set(roster) - {own_key}:
         secret = exchange(X25519PublicKey.from_public_bytes(other_key))
-        stream = _stream(secret, round_number, len(masked))
+        stream = _stream(secret, label, len(masked))
         masked += stream if own_key < other_key else -stream
     return masked.tobytes()
 
