@@ -136,7 +136,7 @@ def federated(
         n_clusters,
         public_data,
         engine=cast("EngineName", engine),
-        sharing=sites and sites.sharing,
+        sharing=sites.sharing if sites else None,
     )
     release(
         job, files if dry_run else sites or source, terms, out, dry_run=dry_run, show=say_clusters

@@ -119,7 +119,11 @@ class FederatedKMeans(ReleasedClusters):
         source, terms = vault.Clients(tables), self._terms()
         sites = None if self.colluders is None else share_among(source, self.colluders, terms)
         job = FederatedJob.checked(
-            space, self.n_clusters, public_data, scale=self.scale, sharing=sites and sites.sharing
+            space,
+            self.n_clusters,
+            public_data,
+            scale=self.scale,
+            sharing=sites.sharing if sites else None,
         )
         release = run_job(job, sites or source, terms)
         # Only the schema's names are kept: a client's own header could give the client away.

@@ -78,8 +78,9 @@ class Listener:
         """Send each site its message, and wait for all the replies."""
         with self._changed:
             self._replies.clear()
-            for site, outbox in self._outboxes.items():
-                outbox.put(messages[site])
+            if not self._gone():
+                for site, outbox in self._outboxes.items():
+                    outbox.put(messages[site])
             self._changed.wait_for(
                 lambda: self._gone() or not self._awaited(), self._charter.timeout
             )
@@ -124,6 +125,7 @@ class Listener:
         if site is None:
             self._report("Turned away a site whose charter differs from this one.")
             context.abort(grpc.StatusCode.FAILED_PRECONDITION, "")
+        assert site is not None  # `abort` raises
         outbox: SimpleQueue[bytes | None] = SimpleQueue()
         with self._changed:
             if self._started or site in self._outboxes:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from epsilean.core import statistics as kinds
-from epsilean.core.arrays import IntArray, Points
+from epsilean.core.arrays import IntArray
 from epsilean.core.guarantee import Guarantee
 from epsilean.core.queries import Query
 from epsilean.core.sharing import Sharing, pay, variance_of
@@ -33,7 +33,11 @@ class SiteGate:
     """
 
     def __init__(
-        self, clients: Sequence[Points], sharing: Sharing, guarantee: Guarantee, source: ByteSource
+        self,
+        clients: Sequence[IntArray],
+        sharing: Sharing,
+        guarantee: Guarantee,
+        source: ByteSource,
     ) -> None:
         self._sharing, self._relation, self._source = sharing, guarantee.relation, source
         self._width = clients[0].shape[1]

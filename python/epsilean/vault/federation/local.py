@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from epsilean.core.arrays import IntArray, Points
+from epsilean.core.arrays import IntArray
 from epsilean.core.guarantee import Guarantee
 from epsilean.core.queries import Query
 from epsilean.core.sharing import Sharing
@@ -62,7 +62,7 @@ def local_sites(
 
 
 def open_locally(
-    clients: Sequence[Points], sharing: Sharing, guarantee: Guarantee, source: ByteSource
+    clients: Sequence[IntArray], sharing: Sharing, guarantee: Guarantee, source: ByteSource
 ) -> Shares:
     gates = [SiteGate([client], sharing, guarantee, source) for client in clients]
     if len(gates) > MOST_SITES_WITH_MASKS:
