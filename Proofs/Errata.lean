@@ -1,5 +1,5 @@
+import Proofs.Lemmas.Adjacency
 import Proofs.Mechanisms.Gaussian
-import Proofs.Model.Adjacency
 
 /-!
 # Errata for the derivation of noisy Lloyd

@@ -7,6 +7,7 @@ import Tools.Serve
 A request names an `op`.
 
 * `values`: the exact value of each of some `statistics` on some `clients`.
+* `scores`: a marginal `score` on some `clients`, for each marginal that may be selected.
 * `cost`: the cost of a `query` under a `relation`, for a budget that `opened` as given. The reply
   has the query's `bound`, and a `cost` that is `null` if the query is refused.
 
@@ -24,7 +25,7 @@ instance : FromJson Rat := ⟨fun json => (fun (a, b) => mkRat a b) <$> fromJson
 
 instance : ToJson Rat := ⟨fun q => toJson (q.num, q.den)⟩
 
-deriving instance FromJson for Clipping, Budget
+deriving instance FromJson for Clipping, Recoding, Budget
 deriving instance ToJson for Budget
 
 instance : FromJson Rule where
@@ -48,6 +49,8 @@ instance : FromJson BaseStatistic where
     | "SecondMoment" => return .overRows (.secondMoment (← clipping))
     | "MarginalCounts" =>
       return .overRows (.marginalCounts (← field json "domain") (← field json "marginals"))
+    | "RecodedCounts" =>
+      return .overRows (.recodedCounts (← field json "recodings") (← field json "marginals"))
     | "LocalMeans" => return .overClients (.localMeans (← rule) (← clipping))
     | "OccupiedClusters" => return .overClients (.occupiedClusters (← rule))
     | "ClientSizes" => return .overClients (.clientSizes (← field json "edges"))
@@ -71,10 +74,28 @@ instance : FromJson Relation where
     return ⟨← choice json "neighbors" [("add-remove", .addRemove), ("replace", .replace)],
       ← choice json "unit" [("row", .row), ("client", .client)], ← field json "group"⟩
 
+instance : FromJson MarginalScore where
+  fromJson? json := do
+    let errors : Json ← field json "errors"
+    let listed : Json ← field errors "candidates"
+    let recodings ← field listed "recodings"
+    let marginals : List (List Nat) ← field listed "marginals"
+    let penalties : List Int ← field errors "penalties"
+    let weights : List Nat ← field errors "weights"
+    let mut estimates : List Int ← field errors "estimates"
+    let mut candidates := #[]
+    for marginal in marginals, penalty in penalties, weight in weights do
+      let size := (RowStatistic.recodedCounts recodings [marginal]).size
+      candidates := candidates.push ⟨marginal, estimates.take size, penalty, weight⟩
+      estimates := estimates.drop size
+    return ⟨recodings, candidates.toList, ← field json "among"⟩
+
 instance : FromJson Query where
   fromJson? json := do
     if (← field json "type") == "Selection" then
       let score : Json ← field json "statistic"
+      if (← field score "type") == "MarginalScore" then
+        return .choice (← fromJson? score) (← field json "epsilon")
       -- The class of counting queries has no bearing on the cost.
       return .selection ⟨← field score "domain", [], ← field score "size"⟩ (← field json "epsilon")
     let noise : Json ← field json "noise"
@@ -90,6 +111,9 @@ def answer (request : Json) : Except String Json := do
     let statistics : List Statistic ← field request "statistics"
     let clients ← field request "clients"
     return toJson (statistics.map (Statistic.value · clients))
+  | "scores" =>
+    let score : MarginalScore ← field request "score"
+    return toJson (score.among.map (score.value (← field request "clients")))
   | "cost" =>
     let query : Query ← field request "query"
     let cost := query.cost (← field request "relation") (← field request "opened")

@@ -70,27 +70,68 @@ theorem selection_isPureDP_isZCDP (neighbors : Neighbors) {score : NetScore} {ep
   · simp only [dif_neg nonempty]
     exact ⟨(IsPureDP.const _ _).mono (by positivity), (IsZCDP.const _ _).mono (by positivity)⟩
 
-/-- A selection is honestly priced, and is better than its pure price suggests. -/
-theorem hasCost_selection {score : NetScore} {epsilon : Rat}
-    (h : (selection score epsilon).cost relation opened = some cost) :
-    HasCost (R := R) relation.Adj (selection score epsilon).answer cost ∧
-      IsZCDP (R := R) relation.Adj (selection score epsilon).answer
-        (1 / 8 * ofRat cost.epsilon ^ 2 + ofRat cost.rho) := by
-  simp only [Query.cost, Charge.cost, charge, Option.ite_none_right_eq_some,
-    Option.some.injEq] at h
-  obtain ⟨-, ⟨pos, size_pos, -, unit⟩, rfl⟩ := h
+/-- For one row, the selection of a marginal is `ε`-DP and `ε² / 8`-zCDP, where `ε` is `epsilon`,
+or twice that when the row is replaced. -/
+theorem choice_isPureDP_isZCDP (neighbors : Neighbors) {score : MarginalScore} {epsilon : Rat}
+    (pos : 0 < epsilon) (bound_pos : 0 < score.bound) :
+    IsPureDP (R := R) (Adjacent neighbors .row) (choice score epsilon).answer
+        (neighbors.terms * ofRat epsilon) ∧
+      IsZCDP (R := R) (Adjacent neighbors .row) (choice score epsilon).answer
+        ((neighbors.terms * ofRat epsilon) ^ 2 / 8) := by
   have real_pos : (0 : R) < ofRat epsilon := ofRat_pos.2 pos
-  have ⟨pure, concentrated⟩ := selection_isPureDP_isZCDP (R := R) relation.neighbors pos size_pos
-  have group := concentrated.group (by positivity) relation.group
-  rw [Relation.Adj, unit]
+  have real_bound : (0 : R) < score.bound := natCast_pos bound_pos
+  have rate_nonneg : (0 : R) ≤ ofRat (epsilon / (2 * score.bound)) := by push_ofRat; positivity
+  have calibrated : (2 * ofRat (epsilon / (2 * score.bound)) * (neighbors.terms * score.bound) : R)
+      = neighbors.terms * ofRat epsilon := by
+    push_ofRat
+    arith [real_bound]
+  have sensitivity (x y : Dataset) (adj : Adjacent neighbors .row x y) (place : Nat)
+      (mem : place ∈ List.range score.among.length) :
+      |(score.value x (score.among.getD place 0) : R) - score.value y (score.among.getD place 0)|
+        ≤ (neighbors.terms * score.bound : R) := by
+    have moved := score.sensitivity adj (number := score.among.getD place 0)
+      (by simp [List.mem_range.1 mem])
+    rw [abs_le, ← natCast_mul, ← intCast_natCast, ← intCast_sub, ← intCast_neg, intCast_le,
+      intCast_le]
+    omega
+  show IsPureDP _ (fun _ => dite ..) _ ∧ IsZCDP _ (fun _ => dite ..) _
+  by_cases nonempty : List.range score.among.length ≠ []
+  · simp only [dif_pos nonempty, ← calibrated]
+    exact ⟨(exponentialMechanism_isPureDP rate_nonneg sensitivity).map _,
+      (exponentialMechanism_isZCDP rate_nonneg sensitivity).map _⟩
+  · simp only [dif_neg nonempty]
+    exact ⟨(IsPureDP.const _ _).mono (by positivity), (IsZCDP.const _ _).mono (by positivity)⟩
+
+/-- A selection is honestly priced, and is better than its pure price suggests. -/
+theorem hasCost_of_isSelection {query : Query} (selects : query.isSelection)
+    (h : query.cost relation opened = some cost) :
+    HasCost (R := R) relation.Adj query.answer cost ∧
+      IsZCDP (R := R) relation.Adj query.answer
+        (1 / 8 * ofRat cost.epsilon ^ 2 + ofRat cost.rho) := by
+  obtain ⟨neighbors, unit, group⟩ := relation
+  obtain ⟨loss, nonneg, rfl, pure, concentrated⟩ : ∃ loss : Rat, (0 : R) ≤ ofRat loss ∧
+      (if opened.epsilon = 0 then ⟨0, (group * loss) ^ 2 / 8⟩ else ⟨group * loss, 0⟩) = cost ∧
+      IsPureDP (R := R) (Adjacent neighbors unit) query.answer (ofRat loss) ∧
+      IsZCDP (R := R) (Adjacent neighbors unit) query.answer (ofRat loss ^ 2 / 8) := by
+    cases query <;> cases selects <;>
+      simp only [Query.cost, Charge.cost, charge, Option.ite_none_right_eq_some,
+        Option.map_eq_some_iff] at h <;>
+      obtain ⟨-, ⟨pos, bound_pos⟩, multiple, covered, priced⟩ := h <;>
+      have real_pos := (ofRat_pos (R := R)).2 pos <;>
+      refine ⟨_, by push_ofRat; positivity, priced, ?_⟩ <;> cases unit <;> cases covered
+    · rw [show ((1 : Nat) : Rat) = 1 from rfl, Rat.one_mul]
+      exact selection_isPureDP_isZCDP neighbors pos bound_pos
+    · push_ofRat
+      exact choice_isPureDP_isZCDP neighbors pos bound_pos
+  have together := concentrated.group (by positivity) group
   split
-  · refine ⟨.zcdp (nonneg_of_ofRat R ?_) (group.mono ?_), group.mono ?_⟩ <;> push_ofRat
+  · refine ⟨.zcdp (nonneg_of_ofRat R ?_) (together.mono ?_), together.mono ?_⟩ <;> push_ofRat
     · positivity
     · arith
     · arith
-  · refine ⟨.pure (nonneg_of_ofRat R ?_) ?_, group.mono ?_⟩ <;> push_ofRat
+  · refine ⟨.pure (nonneg_of_ofRat R ?_) ?_, together.mono ?_⟩ <;> push_ofRat
     · positivity
-    · exact pure.group (by positivity) relation.group
+    · exact pure.group nonneg group
     · arith
 
 /-- The answer to a query is as private as its cost says. -/
@@ -99,7 +140,7 @@ theorem hasCost {query : Query} (h : query.cost relation opened = some cost) :
   match query with
   | gaussian .. => hasCost_gaussian h
   | laplace .. => hasCost_laplace h
-  | selection .. => (hasCost_selection h).1
+  | selection .. | choice .. => (hasCost_of_isSelection rfl h).1
 
 end Query
 

@@ -6,7 +6,7 @@ import Proofs.Model.Cost
 /-!
 # The curator
 
-The model of `python/epsilean/core/curator.py`. A curator prices each query from public values,
+The model of `python/epsilean/vault/curator.py`. A curator prices each query from public values,
 refuses it if it has no price or the budget cannot pay, and otherwise answers it with noise.
 `Proofs/Curator/Privacy.lean` shows that this protects the data from every analyst.
 
@@ -18,7 +18,8 @@ namespace Epsilean.Model
 
 variable {R : Type} [RealField R] {Output : Type}
 
-/-- The distribution of the answer to a query. A selected table is given as its histogram. -/
+/-- The distribution of the answer to a query. A selected table is given as its histogram, and a
+selected marginal as its number. -/
 noncomputable def Query.answer : Query → Dataset → Dist R (List Int)
   | .gaussian statistic sigmaSq, data => gaussianMechanism statistic.value (ofRat sigmaSq) data
   | .laplace statistic scale, data => laplaceMechanism statistic.value (ofRat scale) data
@@ -27,10 +28,16 @@ noncomputable def Query.answer : Query → Dataset → Dist R (List Int)
       (exponentialMechanism _ nonempty (ofRat (epsilon / (2 * score.size)))
         (fun data table => (score.value data table : R)) data).map (·.map Int.ofNat)
     else .pure []
+  | .choice score epsilon, data =>
+    if nonempty : List.range score.among.length ≠ [] then
+      (exponentialMechanism _ nonempty (ofRat (epsilon / (2 * score.bound)))
+        (fun data place => (score.value data (score.among.getD place 0) : R)) data).map
+          fun place => [(score.among.getD place 0 : Nat)]
+    else .pure []
 
 /-- Whether a query is a selection. -/
 def Query.isSelection : Query → Bool
-  | .selection .. => true
+  | .selection .. | .choice .. => true
   | _ => false
 
 /-- All that an analyst is told without asking: the number of rows, when a row is replaced. -/

@@ -151,11 +151,7 @@ theorem isZCDP_of_selectionOnly (hε : 0 ≤ ε) :
       IsZCDP (R := R) relation.Adj priced.query.answer
         (1 / 8 * ofRat priced.cost.epsilon ^ 2 + ofRat priced.cost.rho) := by
     have selects := (Option.ite_none_right_eq_some.1 priced.price_eq).1 rfl
-    have cost := priced.cost_eq
-    generalize priced.query = query at selects cost
-    cases query with
-    | selection => exact (Query.hasCost_selection cost).2
-    | _ => cases selects
+    exact (Query.hasCost_of_isSelection selects priced.cost_eq).2
   refine (isZCDP_of_sq (by positivity) each hε Rat.le_refl analyst).mono ?_
   simp only [ofRat_zero]
   arith

@@ -35,10 +35,11 @@ private def sampleStatistic (bound : Nat) : Kind → BaseStatistic :=
   let (rule, clipping) := (Rule.nearest [], Clipping.mk [] [] bound)
   fun
   | .clusterSums => .overRows (.clusterSums rule clipping)
-  | .clusterCounts | .netSelection => .overRows (.clusterCounts rule)
+  | .clusterCounts | .netSelection | .marginalSelection => .overRows (.clusterCounts rule)
   | .clusterSpreads => .overRows (.clusterSpreads rule clipping)
   | .secondMoment => .overRows (.secondMoment clipping)
   | .marginalCounts => .overRows (.marginalCounts [] (.replicate bound []))
+  | .recodedCounts => .overRows (.recodedCounts [] (.replicate bound []))
   | .localMeans => .overClients (.localMeans rule clipping)
   | .occupiedClusters => .overClients (.occupiedClusters rule)
   | .clientSizes => .overClients (.clientSizes [])
@@ -76,15 +77,21 @@ theorem Entry.exists_records {relation : Relation} {opened price : Budget}
     obtain ⟨statistic, fits⟩ := exists_statistic relation.neighbors real (by simp [covered])
     exact ⟨.laplace statistic scale, by simp [Query.charge, Query.suits, fits]⟩
   case exponential =>
-    obtain ⟨⟨-, -, kind, -⟩, -⟩ := priced
-    exact ⟨.selection ⟨[1], [], entry.bound⟩ _, by rw [kind]; rfl, rfl⟩
+    obtain ⟨-, _, covered, -⟩ := priced
+    unfold scoreSensitivity at covered
+    split at covered
+    next _ kind => exact ⟨.selection ⟨[1], [], entry.bound⟩ _, by rw [kind]; rfl, rfl⟩
+    next _ kind =>
+      exact ⟨.choice ⟨[], [⟨[], [], 0, entry.bound⟩], [0]⟩ (2 * entry.bound * entry.rate),
+        by simp [kind, Query.charge, MarginalScore.bound, MarginalScore.candidate], rfl⟩
+    next => cases covered
 
 private theorem isSelection_of_kind {query : Query} (kind : query.charge.kind = .netSelection) :
     query.isSelection := by
   have never (statistic : Statistic) : statistic.kind ≠ .netSelection := by
     rcases statistic with (base | base) | (base | base) <;> cases base <;> nofun
   cases query with
-  | selection => rfl
+  | selection | choice => rfl
   | gaussian statistic | laplace statistic => exact absurd kind (never statistic)
 
 namespace Receipt

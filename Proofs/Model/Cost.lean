@@ -1,4 +1,5 @@
 import Proofs.Model.Adjacency
+import Proofs.Model.MarginalScore
 import Proofs.Privacy.Analyst
 
 /-!
@@ -17,6 +18,7 @@ namespace Epsilean.Model
 inductive Kind where
   | clusterSums | clusterCounts | clusterSpreads | secondMoment | marginalCounts
   | localMeans | occupiedClusters | clientSizes | clusterSummaries | netSelection
+  | recodedCounts | marginalSelection
   deriving DecidableEq
 
 /-- How many terms of a sum differ between neighbors. -/
@@ -28,8 +30,8 @@ def Neighbors.terms : Neighbors → Nat
 def l2SensitivitySq (kind : Kind) (bound : Nat) (neighbors : Neighbors) (unit : PrivacyUnit) :
     Option Nat :=
   match unit, kind with
-  | _, .netSelection | .row, .clientSizes | .row, .clusterSummaries => none
-  | .row, .clusterCounts | .row, .marginalCounts | .row, .occupiedClusters =>
+  | _, .netSelection | _, .marginalSelection | .row, .clientSizes | .row, .clusterSummaries => none
+  | .row, .clusterCounts | .row, .marginalCounts | .row, .recodedCounts | .row, .occupiedClusters =>
     some (neighbors.terms * bound)
   | .row, .secondMoment => some (neighbors.terms * bound ^ 4)
   | _, _ => some ((neighbors.terms * bound) ^ 2)
@@ -39,10 +41,17 @@ that norm. -/
 def l1Sensitivity (kind : Kind) (bound : Nat) (neighbors : Neighbors) (unit : PrivacyUnit) :
     Option Nat :=
   match unit, kind with
-  | _, .netSelection => none
-  | .client, _ | .row, .clusterCounts | .row, .marginalCounts | .row, .occupiedClusters =>
-    some (neighbors.terms * bound)
+  | _, .netSelection | _, .marginalSelection => none
+  | .client, _ | .row, .clusterCounts | .row, .marginalCounts | .row, .recodedCounts
+  | .row, .occupiedClusters => some (neighbors.terms * bound)
   | .row, _ => none
+
+/-- The most that one unit can move a selection's score, as a multiple of the score's bound. -/
+def scoreSensitivity (kind : Kind) (neighbors : Neighbors) (unit : PrivacyUnit) : Option Nat :=
+  match unit, kind with
+  | .row, .netSelection => some 1
+  | .row, .marginalSelection => some neighbors.terms
+  | _, _ => none
 
 /-- How an answer is randomized. -/
 inductive Noise where
@@ -76,8 +85,10 @@ def Charge.cost (charge : Charge) (relation : Relation) (opened : Budget) : Opti
         fun (sensitivity : Nat) => ⟨group * (sensitivity / scale), 0⟩
     else none
   | .exponential epsilon =>
-    if 0 < epsilon ∧ 0 < charge.bound ∧ charge.kind = .netSelection ∧ relation.unit = .row then
-      some (if opened.epsilon = 0 then ⟨0, (group * epsilon) ^ 2 / 8⟩ else ⟨group * epsilon, 0⟩)
+    if 0 < epsilon ∧ 0 < charge.bound then
+      (scoreSensitivity charge.kind relation.neighbors relation.unit).map fun (multiple : Nat) =>
+        let loss := group * (multiple * epsilon)
+        if opened.epsilon = 0 then ⟨0, loss ^ 2 / 8⟩ else ⟨loss, 0⟩
     else none
 
 /-! ## Queries -/
@@ -89,6 +100,7 @@ def BaseStatistic.kind : BaseStatistic → Kind
   | .overRows (.clusterSpreads ..) => .clusterSpreads
   | .overRows (.secondMoment ..) => .secondMoment
   | .overRows (.marginalCounts ..) => .marginalCounts
+  | .overRows (.recodedCounts ..) => .recodedCounts
   | .overClients (.localMeans ..) => .localMeans
   | .overClients (.occupiedClusters ..) => .occupiedClusters
   | .overClients (.clientSizes ..) => .clientSizes
@@ -99,7 +111,8 @@ def BaseStatistic.bound : BaseStatistic → Nat
   | .overRows (.clusterSums _ clipping) | .overRows (.clusterSpreads _ clipping)
   | .overRows (.secondMoment clipping) | .overClients (.clusterSummaries _ clipping _) =>
     clipping.bound
-  | .overRows (.marginalCounts _ marginals) => marginals.length
+  | .overRows (.marginalCounts _ marginals) | .overRows (.recodedCounts _ marginals) =>
+    marginals.length
   | .overClients (.localMeans _ clipping) => clipping.bound + ceilSqrt clipping.width
   | _ => 1
 
@@ -151,6 +164,9 @@ inductive Query where
   | laplace (statistic : Statistic) (scale : Rat)
   /-- A table, drawn by the exponential mechanism. -/
   | selection (score : NetScore) (epsilon : Rat)
+  /-- The number of a marginal, drawn by the exponential mechanism. It is `epsilon`-DP when a row is
+  added or removed, and twice that when a row is replaced. -/
+  | choice (score : MarginalScore) (epsilon : Rat)
 
 namespace Query
 
@@ -159,13 +175,14 @@ def charge : Query → Charge
   | gaussian statistic sigmaSq => ⟨statistic.kind, statistic.bound, .gaussian sigmaSq⟩
   | laplace statistic scale => ⟨statistic.kind, statistic.bound, .laplace scale⟩
   | selection score epsilon => ⟨.netSelection, score.size, .exponential epsilon⟩
+  | choice score epsilon => ⟨.marginalSelection, score.bound, .exponential epsilon⟩
 
 /-- The conditions on a query that its charge does not show. -/
 def suits (query : Query) (relation : Relation) : Bool :=
   match query with
   | gaussian statistic _ => statistic.suits relation.neighbors relation.unit
   | laplace statistic _ => statistic.suits relation.neighbors relation.unit && !statistic.clipsInL2
-  | selection .. => true
+  | selection .. | choice .. => true
 
 /-- What a query draws from a budget that `opened` as given, or `none` if it is refused. -/
 def cost (query : Query) (relation : Relation) (opened : Budget) : Option Budget :=

@@ -112,6 +112,23 @@ def marginalCell (domain : List Nat) (row : Row) (columns : List Nat) : List Int
   let shape := columns.map (domain.getD · 1)
   single (cellCount shape) (cellIndex shape (columns.map fun c => (entry row c).toNat)) 1
 
+/-- A column, seen through a public map from its category codes to groups. -/
+structure Recoding where
+  /-- Which column is read. -/
+  column : Nat
+  /-- The group of each code. -/
+  groups : List Nat
+
+/-- The number of groups. -/
+def Recoding.size (recoding : Recoding) : Nat := recoding.groups.foldr max 0 + 1
+
+/-- A row's group. A code outside the map counts as the nearest code inside. -/
+def Recoding.group (recoding : Recoding) (row : Row) : Nat :=
+  recoding.groups.getD (min (entry row recoding.column).toNat (recoding.groups.length - 1)) 0
+
+/-- A row's group under each recoding. -/
+def recode (recodings : List Recoding) (row : Row) : Row := recodings.map (·.group row)
+
 /-- A statistic that is a sum over rows. -/
 inductive RowStatistic where
   /-- For each cluster, the sum of its clipped residuals. -/
@@ -124,6 +141,8 @@ inductive RowStatistic where
   | secondMoment (clipping : Clipping)
   /-- The contingency tables of some sets of columns, joined end to end. -/
   | marginalCounts (domain : List Nat) (marginals : List (List Nat))
+  /-- The contingency tables of recoded columns. A marginal lists positions in `recodings`. -/
+  | recodedCounts (recodings : List Recoding) (marginals : List (List Nat))
 
 namespace RowStatistic
 
@@ -134,6 +153,8 @@ def size : RowStatistic → Nat
   | secondMoment clipping => clipping.width * clipping.width
   | marginalCounts domain marginals =>
     (marginals.map fun columns => cellCount (columns.map (domain.getD · 1))).sum
+  | recodedCounts recodings marginals =>
+    (marginals.map fun columns => cellCount (columns.map ((recodings.map (·.size)).getD · 1))).sum
 
 /-- What the row at `position` adds. -/
 def contribution (statistic : RowStatistic) (row : Row) (position : Nat) : List Int :=
@@ -148,6 +169,8 @@ def contribution (statistic : RowStatistic) (row : Row) (position : Nat) : List 
     let (d, v) := (clipping.width, clipping.clip 0 row)
     tabulate (d * d) fun i => entry v (i / d) * entry v (i % d)
   | marginalCounts domain marginals => marginals.flatMap (marginalCell domain row)
+  | recodedCounts recodings marginals =>
+    marginals.flatMap (marginalCell (recodings.map (·.size)) (recode recodings row))
 
 /-- The statistic over some rows. -/
 def value (statistic : RowStatistic) (rows : List Row) : List Int :=
@@ -269,9 +292,5 @@ def Statistic.value : Statistic → Dataset → List Int
   | .plain base, data => base.value data
   | .perClient base clipping, data =>
     total base.size (data.map fun client => clipping.clip base.size (base.value [client]))
-
-@[simp] theorem Statistic.length_value (statistic : Statistic) (data : Dataset) :
-    (statistic.value data).length = statistic.size := by
-  rcases statistic with (_ | _) | _ <;> exact length_tabulate
 
 end Epsilean.Model

@@ -1,4 +1,4 @@
-import Proofs.Model.Statistics
+import Proofs.Lemmas.Statistics
 
 /-!
 # What one row or one client can contribute

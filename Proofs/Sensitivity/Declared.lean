@@ -38,6 +38,7 @@ theorem Statistic.hasL2SensitivitySq (suits : statistic.suits neighbors unit)
     case clusterSpreads => exact clusterSpreads_sensitivity _ _ _ sound
     case secondMoment => exact secondMoment_sensitivity _ _
     case marginalCounts => exact (marginalCounts_sensitivity _ _ _).1
+    case recodedCounts => exact (recodedCounts_sensitivity _ _ _).1
   | .plain (.overClients statistic), .row =>
     have sound := no_position_of_suits suits
     cases statistic <;> cases h
@@ -62,6 +63,7 @@ theorem Statistic.hasL1Sensitivity (suits : statistic.suits neighbors unit)
     cases statistic <;> cases h
     case clusterCounts => exact (Nat.mul_one _).symm ▸ (clusterCounts_sensitivity _ _ sound).2
     case marginalCounts => exact (marginalCounts_sensitivity _ _ _).2
+    case recodedCounts => exact (recodedCounts_sensitivity _ _ _).2
   | .plain (.overClients statistic), .row =>
     have sound := no_position_of_suits suits
     cases statistic <;> cases h
@@ -83,5 +85,35 @@ theorem NetScore.value_le (score : NetScore) {x y : Dataset} (adj : Adjacent nei
     obtain ⟨before, a, b, after, -, first, second⟩ := differ
     simp only [value, first, second, List.map_append, List.map_cons]
     exact ⟨netScore_replace .., netScore_replace ..⟩
+
+/-- One row moves a marginal's error by at most its weight, or twice that when it is replaced. -/
+theorem Candidate.error_sensitivity (candidate : Candidate) (recodings : List Recoding)
+    {x y : Dataset} (adj : Adjacent neighbors .row x y) :
+    (candidate.error recodings x.flatten - candidate.error recodings y.flatten).natAbs
+      ≤ neighbors.terms * candidate.weight := by
+  let counts := Statistic.plain (.overRows (.recodedCounts recodings [candidate.marginal]))
+  let distance (data : Dataset) :=
+    l1Norm counts.size fun i => entry (counts.value data) i - entry candidate.estimates i
+  have moved : l1Dist (counts.value x) (counts.value y) ≤ neighbors.terms * (1 : Nat) :=
+    ((recodedCounts_sensitivity neighbors recodings [candidate.marginal]).2 x y adj).2
+  have triangle : distance x ≤ distance y + l1Dist (counts.value x) (counts.value y) ∧
+      distance y ≤ distance x + l1Dist (counts.value x) (counts.value y) := by
+    simp only [distance, Statistic.l1Dist_value, l1Norm, ← sumTo_add]
+    constructor <;> exact sumTo_le_sumTo fun i _ => by omega
+  show (candidate.weight * (distance x - _) - candidate.weight * (distance y - _)).natAbs ≤ _
+  rw [← Int.mul_sub, Int.natAbs_mul, Int.natAbs_natCast, Nat.mul_comm]
+  exact Nat.mul_le_mul_right _ (by omega)
+
+theorem MarginalScore.sensitivity (score : MarginalScore) {x y : Dataset}
+    (adj : Adjacent neighbors .row x y) {number : Nat} (mem : number ∈ score.among) :
+    (score.value x number - score.value y number).natAbs ≤ neighbors.terms * score.bound := by
+  have light : (score.candidate number).weight ≤ score.bound := by
+    unfold bound
+    generalize score.among = among at mem
+    induction mem <;> simp only [List.foldr_cons] <;> omega
+  have moved := (score.candidate number).error_sensitivity score.recodings adj
+  have heavier := Nat.mul_le_mul_left neighbors.terms light
+  simp only [value]
+  omega
 
 end Epsilean.Model

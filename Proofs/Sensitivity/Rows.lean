@@ -1,3 +1,4 @@
+import Proofs.Lemmas.Adjacency
 import Proofs.Model.Cost
 import Proofs.Sensitivity.Contributions
 
@@ -234,6 +235,16 @@ theorem marginalCounts_sensitivity (domain : List Nat) (marginals : List (List N
         (neighbors.terms * marginals.length) :=
   ((marginalCounts domain marginals).hasTerms nofun fun row position =>
     isTally_marginalCounts row position domain marginals).of_tally
+
+theorem recodedCounts_sensitivity (recodings : List Recoding) (marginals : List (List Nat)) :
+    HasL2SensitivitySq (Adjacent neighbors .row)
+        (fun data => (recodedCounts recodings marginals).value data.flatten)
+        (neighbors.terms * marginals.length) ∧
+      HasL1Sensitivity (Adjacent neighbors .row)
+        (fun data => (recodedCounts recodings marginals).value data.flatten)
+        (neighbors.terms * marginals.length) :=
+  ((recodedCounts recodings marginals).hasTerms nofun fun row position =>
+    isTally_marginalCounts (recode recodings row) position _ marginals).of_tally
 
 theorem secondMoment_sensitivity :
     HasL2SensitivitySq (Adjacent neighbors .row)

@@ -1,6 +1,6 @@
 import Proofs.Algorithms.Net.Rounding
 import Proofs.Analysis.Multiset
-import Proofs.Model.NetCounting
+import Proofs.Lemmas.NetCounting
 
 /-!
 # Databases, as multisets and as histograms

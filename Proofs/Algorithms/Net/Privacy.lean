@@ -1,6 +1,6 @@
 import Proofs.Algorithms.Net.Run
+import Proofs.Lemmas.Adjacency
 import Proofs.Mechanisms.ExponentialPrivacy
-import Proofs.Model.Adjacency
 
 /-!
 # The Net mechanism is private

@@ -1,5 +1,5 @@
 import Proofs.Analysis.Finite
-import Proofs.Model.NetScore
+import Proofs.Lemmas.NetScore
 
 /-!
 # How many histograms there are, and how close the best one comes
