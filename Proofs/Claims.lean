@@ -8,6 +8,7 @@ import Proofs.Algorithms.Net.LowerBound
 import Proofs.Algorithms.Net.Mixture
 import Proofs.Algorithms.Net.Sampling
 import Proofs.Analysis.Construction.Exp
+import Proofs.Curator.Choice
 import Proofs.Curator.ReceiptSound
 import Proofs.Errata
 import Proofs.Federation.Privacy
@@ -357,6 +358,26 @@ theorem marginalCounts_sensitivity (neighbors : Neighbors) (domain : List Nat)
         (neighbors.terms * marginals.length) :=
   Model.marginalCounts_sensitivity neighbors domain marginals
 
+/-- One row moves `m` contingency tables of publicly recoded columns by at most `m` in the L1 norm
+and in the squared L2 norm, or `2m` when it is replaced. -/
+theorem recodedCounts_sensitivity (neighbors : Neighbors) (recodings : List Recoding)
+    (marginals : List (List Nat)) :
+    HasL2SensitivitySq (Adjacent neighbors .row)
+        (fun data => (RowStatistic.recodedCounts recodings marginals).value data.flatten)
+        (neighbors.terms * marginals.length) ∧
+      HasL1Sensitivity (Adjacent neighbors .row)
+        (fun data => (RowStatistic.recodedCounts recodings marginals).value data.flatten)
+        (neighbors.terms * marginals.length) :=
+  Model.recodedCounts_sensitivity neighbors recodings marginals
+
+/-- A marginal's score is `weight * (penalty - ‖counts - estimates‖₁)`, where only the counts are
+private. One row moves it by at most the largest weight among the marginals that may be selected,
+or twice that when the row is replaced. -/
+theorem marginalScore_sensitivity (neighbors : Neighbors) (score : MarginalScore) (x y : Dataset)
+    (adj : Adjacent neighbors .row x y) (number : Nat) (mem : number ∈ score.among) :
+    (score.value x number - score.value y number).natAbs ≤ neighbors.terms * score.bound :=
+  score.sensitivity adj mem
+
 /-- One row of `d` coordinates moves the sum of the clients' rounded means by at most `C + ⌈√d⌉` in
 the L2 norm, or twice that when it is replaced. -/
 theorem localMeans_sensitivity (neighbors : Neighbors) (rule : Rule) (clipping : Clipping)
@@ -394,6 +415,16 @@ each query by the executable `Query.cost`. The analyst is any adaptive, randomiz
 told the number of rows when that is public. `relation.Adj` relates data sets that differ in at most
 `relation.group` units.
 -/
+
+/-- The exact sampler `select`, at the rate `epsilon / (2 * largest weight)` and on the scores of
+the marginals that may be selected, has the law of the curator's answer to that selection. -/
+theorem marginalSelection_law {R : Type} [RealField R] (score : MarginalScore) (epsilon : Rat)
+    (nonneg : 0 ≤ epsilon) (nonempty : score.among ≠ []) (data : Dataset) :
+    ((fun place => [((score.among.getD place 0 : Nat) : Int)]) <$>
+      Sampler.select (epsilon / (2 * score.bound)) score.among.length
+        (fun place => score.value data (score.among.getD place 0)) fun _ => 1).HasLaw
+      ((Query.choice score epsilon).answer (R := R) data) :=
+  score.hasLaw_select nonneg nonempty data
 
 /-- Whatever an analyst publishes, after questioning a curator that opened with `ρ`, is
 `ρ`-zCDP. -/

@@ -12,7 +12,8 @@ namespace Epsilean.Model
 
 variable {R : Type} [RealField R]
 
-private theorem repeated_one (count : Nat) : Sampler.repeated count (fun _ => 1) = .range count := by
+private theorem repeated_one (count : Nat) :
+    Sampler.repeated count (fun _ => 1) = .range count := by
   simp [Sampler.repeated]
 
 theorem MarginalScore.hasLaw_select (score : MarginalScore) {epsilon : Rat} (nonneg : 0 ≤ epsilon)

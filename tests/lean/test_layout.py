@@ -6,8 +6,8 @@ from epsilean.lean import project
 
 ROOT = project.sources()
 ORDER = [
-    *("Analysis", "Probability", "Privacy", "Mechanisms", "Samplers", "Model", "Sensitivity"),
-    *("Curator", "Algorithms", "Federation", "Run", "Errata", "Claims"),
+    *("Analysis", "Probability", "Privacy", "Mechanisms", "Samplers", "Model", "Lemmas"),
+    *("Sensitivity", "Curator", "Algorithms", "Federation", "Run", "Errata", "Claims"),
 ]
 # Stored certificates import this name, so it forwards to a later folder.
 FORWARDING = "Proofs.Model.ReceiptSound"
@@ -29,3 +29,20 @@ def test_a_folder_imports_only_from_earlier_ones():
 
 def test_an_import_from_a_later_folder_is_noticed():
     assert backward_imports("Proofs.Privacy.Group", "import Proofs.Model.Cost\n") == ["Model"]
+
+
+def proofs_in(text):
+    return re.findall(
+        r"^(?:@\[.*\] *)?(?:\w+ )?(?:theorem|lemma|example)\b *(\S*)", text, re.MULTILINE
+    )
+
+
+def test_the_model_holds_definitions_and_no_proofs():
+    model = [module for module in project.modules(ROOT) if module.startswith("Proofs.Model.")]
+    assert "Proofs.Model.Vector" in model
+    assert [name for module in model for name in proofs_in(source(module))] == []
+
+
+def test_a_proof_among_definitions_is_noticed():
+    text = "def a := 1\n@[simp] theorem b : a = 1 := rfl\nprivate theorem c : a = 1 := rfl\n"
+    assert proofs_in(text) == ["b", "c"]

@@ -30,6 +30,7 @@ from epsilean.core.statistics import (
     WithinMargin,
 )
 from epsilean.vault.engines.clients import ClientEngine
+from epsilean.vault.scoring import Scorer
 from epsilean.vault.totals.rows import assign, block_totals
 
 from support.oracle import lean_oracle
@@ -39,6 +40,7 @@ from support.statistic_cases import (
     SUMS_OVER_CLUSTERS,
     cases,
     lattice_points,
+    scored_cases,
     up_to,
 )
 
@@ -168,6 +170,23 @@ def test_costs_and_refusals_equal_the_models(lean, kind, data, amount, group, op
 def test_a_selections_cost_equals_the_models(lean, epsilon, size, group):
     selection = Selection(NetScore((2, 3), "points", size), epsilon)
     for relation, opened in product(RELATIONS, BUDGETS):
+        assert_same_cost(lean, selection, Relation(*relation, group), opened)
+
+
+@pytest.mark.theorem("marginalScore_sensitivity")
+@given(scored_cases(), client_sizes)
+def test_a_marginals_score_equals_its_model(lean, case, sizes):
+    clients = [case.rows(size) for size in sizes]
+    ours = Scorer(ClientEngine(clients).totals)(case.statistic)
+    assert ours.tolist() == lean("scores", score=case.statistic, clients=clients)
+
+
+@pytest.mark.theorem("curator_isZCDP", "curator_isPureDP")
+@settings(max_examples=settings().max_examples // 4)
+@given(scored_cases(), amounts, up_to(10**6))
+def test_the_cost_of_selecting_a_marginal_equals_the_models(lean, case, epsilon, group):
+    for relation, opened in product(RELATIONS, BUDGETS):
+        selection = Selection(case.statistic, epsilon)
         assert_same_cost(lean, selection, Relation(*relation, group), opened)
 
 

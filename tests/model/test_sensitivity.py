@@ -7,7 +7,12 @@ import pytest
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from epsilean.core.queries import Relation, l1_sensitivity, l2_sensitivity_squared
+from epsilean.core.queries import (
+    Relation,
+    l1_sensitivity,
+    l2_sensitivity_squared,
+    score_sensitivity,
+)
 from epsilean.core.statistics import (
     Clipping,
     ClusterCounts,
@@ -15,15 +20,20 @@ from epsilean.core.statistics import (
     ClusterSums,
     LocalMeans,
     MarginalCounts,
+    MarginalErrors,
+    MarginalScore,
     Nearest,
     OccupiedClusters,
     PerClient,
+    RecodedCounts,
+    Recoding,
     SecondMoment,
 )
 from epsilean.vault.engines.clients import ClientEngine
+from epsilean.vault.scoring import Scorer
 from epsilean.vault.totals.rows import assign
 
-from support.statistic_cases import ALL_KINDS, ROW_KINDS, cases
+from support.statistic_cases import ALL_KINDS, ROW_KINDS, cases, scored_cases
 
 NEIGHBORS = ["add-remove", "replace"]
 
@@ -126,7 +136,7 @@ CLIPPING = Clipping(np.array([[0, 0]]), np.array([8]), bound=8)
 @pytest.mark.theorem("clusterSums_sensitivity", "clusterCounts_sensitivity")
 @pytest.mark.theorem("clusterSpreads_sensitivity", "secondMoment_sensitivity")
 @pytest.mark.theorem("marginalCounts_sensitivity", "occupiedClusters_sensitivity")
-@pytest.mark.theorem("perClient_sensitivity")
+@pytest.mark.theorem("perClient_sensitivity", "recodedCounts_sensitivity")
 @pytest.mark.parametrize(
     ("statistic", "row", "opposite"),
     [
@@ -135,6 +145,7 @@ CLIPPING = Clipping(np.array([[0, 0]]), np.array([8]), bound=8)
         (ClusterSpreads(ONE, CLIPPING), [64, 0], [0, 0]),
         (SecondMoment(CLIPPING), [64, 0], [0, 64]),
         (MarginalCounts((2, 2), ((0,), (1,), (0, 1))), [0, 0], [1, 1]),
+        (RecodedCounts([Recoding(1, [1, 1, 0])], [(0,), (0, 0)]), [0, 1], [0, 2]),
         (OccupiedClusters(TWO), [1, 0], [-1, 0]),
         (PerClient(ClusterSums(ONE, CLIPPING), 4, norm="l1"), [64, 0], [-64, 0]),
         (PerClient(ClusterSums(ONE, CLIPPING), 4, norm="l2"), [64, 0], [-64, 0]),
@@ -153,3 +164,26 @@ def test_rounding_moves_a_local_mean_further_than_the_clipping_bound():
     means = LocalMeans(ONE, Clipping(np.array([[0, 0]]), np.array([5]), bound=5))
     l2_squared, _ = movement(means, clients_of([3, 4]), clients_of([[3, 4], [-4, -3]]))
     assert means.clipping.bound**2 < l2_squared <= l2_sensitivity_squared(means, Relation())
+
+
+def score_movement(score, first, second):
+    scores = [Scorer(ClientEngine([rows]).totals)(score) for rows in (first, second)]
+    return abs(scores[0] - scores[1]).max()
+
+
+@pytest.mark.theorem("marginalScore_sensitivity")
+@given(scored_cases(), st.sampled_from(NEIGHBORS), st.integers(1, 9))
+def test_one_row_moves_a_marginals_score_by_at_most_its_sensitivity(case, neighbors, size):
+    score, rows = case.statistic, case.rows(size)
+    other = np.concatenate([rows[1:], case.rows(int(neighbors == "replace"))])
+    limit = score.bound * score_sensitivity(score, Relation(neighbors))
+    assert score_movement(score, rows, other) <= limit
+
+
+@pytest.mark.theorem("marginalScore_sensitivity")
+@pytest.mark.parametrize(("neighbors", "other"), [("add-remove", []), ("replace", [1, 0])])
+def test_a_marginal_scores_sensitivity_is_attained(neighbors, other):
+    candidates = RecodedCounts([Recoding(0, [0, 1])], [(0,), (0,)])
+    score = MarginalScore(MarginalErrors(candidates, [1, 0, 1, 0], [0, 0], [9, 3]), [1])
+    moved = score_movement(score, *clients_of([0, 0], other))
+    assert moved == 3 * score_sensitivity(score, Relation(neighbors))

@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 from epsilean.core.statistics import (
     LATTICE_RADIUS,
     MAX_CLIENT_BOUND,
+    MAX_ESTIMATE,
+    MAX_WEIGHT,
     ByPosition,
     ClientSizes,
     Clipping,
@@ -19,9 +21,13 @@ from epsilean.core.statistics import (
     ClusterSums,
     LocalMeans,
     MarginalCounts,
+    MarginalErrors,
+    MarginalScore,
     Nearest,
     OccupiedClusters,
     PerClient,
+    RecodedCounts,
+    Recoding,
     SecondMoment,
     WithinMargin,
 )
@@ -32,6 +38,7 @@ ROW_CLAIMS = {
     ClusterSpreads: pytest.mark.theorem("clusterSpreads_sensitivity"),
     SecondMoment: pytest.mark.theorem("secondMoment_sensitivity"),
     MarginalCounts: pytest.mark.theorem("marginalCounts_sensitivity"),
+    RecodedCounts: pytest.mark.theorem("recodedCounts_sensitivity"),
     LocalMeans: pytest.mark.theorem("localMeans_sensitivity"),
     OccupiedClusters: pytest.mark.theorem("occupiedClusters_sensitivity"),
 }
@@ -102,6 +109,13 @@ def cases(draw, kind, *, per_client=False, by_position=False):
         domain = tuple(rng.integers(1, 5, width).tolist())
         table = st.lists(st.integers(0, width - 1), min_size=1, max_size=3)
         statistic = kind(domain, draw(st.lists(table, min_size=1, max_size=4)))
+    elif kind is RecodedCounts:
+        # Some codes lie past the end of their map.
+        domain = tuple(rng.integers(1, 7, width).tolist())
+        maps = [rng.integers(4, size=rng.integers(1, 7)) for _ in range(3)]
+        table = st.lists(st.integers(0, 2), min_size=1, max_size=3)
+        recodings = [Recoding(rng.integers(width), groups) for groups in maps]
+        statistic = kind(recodings, draw(st.lists(table, min_size=1, max_size=4)))
     elif kind is ClientSizes:
         statistic = kind(np.array(draw(st.lists(st.integers(0, 9), min_size=1, max_size=4))))
     elif kind is SecondMoment:
@@ -116,3 +130,18 @@ def cases(draw, kind, *, per_client=False, by_position=False):
         bound, scale = draw(up_to(MAX_CLIENT_BOUND)), draw(up_to(MAX_CLIENT_BOUND))
         statistic = PerClient(statistic, bound, scale, draw(st.sampled_from(["l1", "l2"])))
     return Case(statistic, rng, width, reach, domain)
+
+
+@st.composite
+def scored_cases(draw):
+    """Draw a `Case` of a `MarginalScore`, with estimates near the counts or at their limit."""
+    case = draw(cases(RecodedCounts))
+    rng, candidates, count = case.rng, case.statistic, case.statistic.bound
+    estimates = rng.integers(
+        draw(st.sampled_from([2, 5, 200, MAX_ESTIMATE // 64])), size=candidates.shape
+    )
+    penalties = rng.choice([-MAX_ESTIMATE, -3, 0, 7, MAX_ESTIMATE], count)
+    weights = rng.choice([1, draw(up_to(MAX_WEIGHT))], count)
+    among = draw(st.lists(st.integers(0, count - 1), min_size=1, max_size=5))
+    case.statistic = MarginalScore(MarginalErrors(candidates, estimates, penalties, weights), among)
+    return case

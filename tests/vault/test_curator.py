@@ -8,10 +8,18 @@ from hypothesis import strategies as st
 
 from epsilean import BudgetExceeded
 from epsilean.core.accounting import Budget
-from epsilean.core.queries import Gaussian, Laplace, Query, Relation
-from epsilean.core.statistics import ClusterCounts, Nearest
+from epsilean.core.queries import Gaussian, Laplace, Query, Relation, selection_query
+from epsilean.core.statistics import (
+    ClusterCounts,
+    MarginalErrors,
+    MarginalScore,
+    Nearest,
+    RecodedCounts,
+    Recoding,
+)
 from epsilean.vault.curator import Curator
 from epsilean.vault.randomness import ByteSource
+from epsilean.vault.samplers import select, select_one
 
 COUNTS = ClusterCounts(Nearest(np.array([[-1], [1]])))
 
@@ -107,3 +115,33 @@ def test_a_curator_opened_for_selection_answers_nothing_else():
     curator = open_curator(CountingEngine(), epsilon=1, selection_only=True)
     with pytest.raises(ValueError, match="kind of query"):
         curator.ask(Query(COUNTS, Laplace(Fraction(10))))
+
+
+def test_the_worst_allowed_marginal_is_selected_and_candidates_are_counted_once():
+    engine = CountingEngine()
+    curator = open_curator(engine, epsilon=4, neighbors="replace")
+    candidates = RecodedCounts([Recoding(0, [0])], [(0,)] * 3)
+
+    def worst(errors, among):
+        share, score = Budget(Fraction(1)), MarginalScore(errors, among)
+        return curator.select(selection_query(score, share, curator.relation)).tolist()
+
+    first = MarginalErrors(candidates, [1000, 3000, 2000], [0, 0, 0], [1, 1, 1])
+    second = MarginalErrors(candidates, [1000, 3000, 2000], [0, 2500, 0], [4, 1, 1])
+    assert [worst(first, [0, 1, 2]), worst(first, [2, 0])] == [[1], [2]]
+    assert [worst(second, [0, 1, 2]), worst(second, [1, 2])] == [[0], [2]]
+    assert (engine.reads, curator.remaining) == (1, Budget())
+
+
+@pytest.mark.theorem("marginalSelection_law")
+@given(
+    st.sampled_from([3, 40, 2**61]).flatmap(lambda n: st.lists(st.integers(-n, n), min_size=1)),
+    st.sampled_from(["1/7", "1", "13/2", "1e-18", "1e-30"]).map(Fraction),
+    st.integers(0, 2**32),
+)
+def test_selecting_among_many_reads_the_same_bytes_as_the_proved_sampler(scores, rate, seed):
+    quick, plain = ByteSource.seeded(seed), ByteSource.seeded(seed)
+    for _ in range(5):
+        drawn = select_one(quick, rate, np.array(scores))
+        assert drawn == select(plain, rate, scores, [1] * len(scores))
+    assert quick.read(8) == plain.read(8)

@@ -27,9 +27,10 @@ from epsilean.core.queries import (
     Selection,
     l1_sensitivity,
     l2_sensitivity_squared,
+    score_sensitivity,
     sensitivity_theorem,
 )
-from epsilean.core.statistics import NetScore
+from epsilean.core.statistics import MarginalScore, NetScore, Score
 from epsilean.vault.curator import Curator, Engine
 
 _MOST_CANDIDATES = 2_000
@@ -135,7 +136,9 @@ def _tapped(answer: Callable[[_Step], Any]) -> Iterator[None]:
 
     def select(curator: Curator, selection: Selection) -> Any:
         drawn = real_select(curator, selection)
-        return pass_on(curator, [selection], [selection.statistic.histogram], [drawn])[0]
+        score = selection.statistic
+        counted = score.histogram if isinstance(score, NetScore) else score.errors.candidates
+        return pass_on(curator, [selection], [counted], [drawn])[0]
 
     with patch.multiple(Curator, __init__=open_, ask=ask, select=select):
         yield
@@ -146,8 +149,9 @@ def _compare(first: _Step, second: _Step, found: Replay) -> None:
     query, relation = first.query, first.relation
     epsilon = rho = Fraction(0)
     if isinstance(query, Selection):
-        changes = _scores(query.statistic, second.exact) - _scores(query.statistic, first.exact)
-        share = Fraction(int(np.abs(changes).max()), relation.group * query.statistic.bound)
+        changes = scores(query.statistic, second.exact) - scores(query.statistic, first.exact)
+        reach = query.statistic.bound * score_sensitivity(query.statistic, relation)
+        share = Fraction(int(np.abs(changes).max()), relation.group * reach)
         # This is the range of the log likelihood ratio, which bounds both ε and √(8ρ).
         spread = query.rate * int(np.ptp(changes))
         epsilon, rho = (spread, rho) if first.is_pure else (epsilon, spread**2 / 8)
@@ -179,8 +183,25 @@ def _compare(first: _Step, second: _Step, found: Replay) -> None:
     found.rho += rho
 
 
-def _scores(score: NetScore, histogram: IntArray) -> IntArray:
-    """Score the net, or its start if it is large, from the definition and not by the sampler."""
+def scores(score: Score, counts: IntArray) -> IntArray:
+    """Score the candidates from the definition, and not by the curator's code."""
+    return (
+        _net_scores(score, counts)
+        if isinstance(score, NetScore)
+        else _marginal_scores(score, counts)
+    )
+
+
+def _marginal_scores(score: MarginalScore, counts: IntArray) -> IntArray:
+    errors = score.errors
+    tables = np.split(counts - errors.estimates, errors.candidates.offsets[1:-1])
+    return np.array(
+        [errors.weights[t] * (errors.penalties[t] - np.abs(tables[t]).sum()) for t in score.among]
+    )
+
+
+def _net_scores(score: NetScore, histogram: IntArray) -> IntArray:
+    """Score the net, or its start if it is large."""
     cells = prod(score.domain)
     if isinstance(score.queries, str):
         queries = (np.tri if score.queries == "thresholds" else np.eye)(cells, dtype=np.int64)

@@ -22,4 +22,4 @@ class Gate(Protocol):
         """Answer the queries in one pass, or raise `BudgetExceeded` and answer none."""
 
     def select(self, selection: Selection) -> IntArray:
-        """Return the histogram of the table that the exponential mechanism draws."""
+        """Return the histogram of the table that is drawn, or `[number]` of the marginal."""

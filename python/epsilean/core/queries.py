@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import Literal, get_args
 
 from epsilean.core.accounting import Budget, round_up, sqrt_down, sqrt_up
-from epsilean.core.statistics import ByPosition, NetScore, PerClient, Statistic
+from epsilean.core.statistics import ByPosition, MarginalScore, PerClient, Score, Statistic
 from epsilean.links import implements
 
 Neighbors = Literal["add-remove", "replace"]
@@ -21,8 +21,10 @@ _ROW_THEOREMS = {
     "local_means": "localMeans_sensitivity",
     "occupied_clusters": "occupiedClusters_sensitivity",
     "net_selection": "netScore_sensitivity",
+    "recoded_counts": "recodedCounts_sensitivity",
+    "marginal_selection": "marginalScore_sensitivity",
 }
-_COUNTING_KINDS = ("cluster_counts", "marginal_counts", "occupied_clusters")
+_COUNTING_KINDS = ("cluster_counts", "marginal_counts", "recoded_counts", "occupied_clusters")
 
 
 @dataclass(frozen=True)
@@ -72,9 +74,12 @@ class Query:
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """The exponential mechanism: a table is drawn with weight `exp(-rate * score)`."""
+    """The exponential mechanism: a table or a marginal is drawn with weight `exp(-rate * score)`.
 
-    statistic: NetScore
+    It is `epsilon`-DP where the score moves by at most its bound.
+    """
+
+    statistic: Score
     epsilon: Fraction
 
     def __post_init__(self) -> None:
@@ -97,9 +102,9 @@ def sensitivity_theorem(kind: str, unit: str) -> str:
     return "perClient_sensitivity" if unit == "client" else _ROW_THEOREMS[kind]
 
 
-def _require_covered(statistic: Statistic | NetScore, relation: Relation) -> None:
+def _require_covered(statistic: Statistic | Score, relation: Relation) -> None:
     """Refuse a statistic that no theorem covers under this relation."""
-    if not isinstance(statistic, Statistic | NetScore):
+    if not isinstance(statistic, Statistic | Score):
         raise ValueError(f"Unknown statistic: {statistic!r}")
     if isinstance(statistic, PerClient) != (relation.unit == "client"):
         raise ValueError("A statistic is clipped per client exactly when the unit is a client.")
@@ -136,6 +141,12 @@ def l1_sensitivity(statistic: Statistic, relation: Relation) -> int:
     return (2 if relation.neighbors == "replace" else 1) * statistic.bound
 
 
+def score_sensitivity(score: Score, relation: Relation) -> int:
+    """Return the most that one unit can move a score, as a multiple of the score's bound."""
+    _require_covered(score, relation)
+    return 2 if isinstance(score, MarginalScore) and relation.neighbors == "replace" else 1
+
+
 @implements("discreteGaussian_isZCDP", "discreteLaplace_isPureDP")
 @implements("exponentialMechanism_isPureDP", "exponentialMechanism_isZCDP")
 @implements("isPureDP_group", "isZCDP_group")
@@ -148,11 +159,9 @@ def cost(query: Query | Selection, relation: Relation, opened_with: Budget) -> B
             return Budget(rho=sensitivity_squared / (2 * sigma_squared))
         case Query(statistic, Laplace(scale)) if isinstance(statistic, Statistic):
             return Budget(epsilon=group * l1_sensitivity(statistic, relation) / scale)
-        case Selection(NetScore() as score, epsilon):
-            _require_covered(score, relation)
-            if opened_with.epsilon:
-                return Budget(epsilon=group * epsilon)
-            return Budget(rho=(group * epsilon) ** 2 / 8)
+        case Selection(score, epsilon) if isinstance(score, Score):
+            loss = group * score_sensitivity(score, relation) * epsilon
+            return Budget(epsilon=loss) if opened_with.epsilon else Budget(rho=loss**2 / 8)
     raise ValueError(f"Unknown query: {query!r}")
 
 
@@ -168,6 +177,7 @@ def laplace_query(statistic: Statistic, epsilon: Fraction, relation: Relation) -
     return Query(statistic, Laplace(round_up(sensitivity / Fraction(epsilon))))
 
 
-def selection_query(score: NetScore, budget: Budget, relation: Relation) -> Selection:
+def selection_query(score: Score, budget: Budget, relation: Relation) -> Selection:
     """Calibrate a selection to cost at most the budget's ε or, if it has none, its ρ."""
-    return Selection(score, (budget.epsilon or sqrt_down(8 * budget.rho)) / relation.group)
+    loss = budget.epsilon or sqrt_down(8 * budget.rho)
+    return Selection(score, loss / (relation.group * score_sensitivity(score, relation)))

@@ -7,6 +7,7 @@ and `trunc` rounds towards zero.
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from math import isqrt, prod
 from typing import ClassVar, Literal
 
@@ -23,6 +24,9 @@ CLIENT_PRECISION = 24
 MAX_CLIENT_BOUND = 1 << 38
 MAX_CLIENTS = 1 << 24
 MAX_ROWS = 1 << 34
+MAX_CELLS = 1 << 31
+MAX_ESTIMATE = 1 << 40
+MAX_WEIGHT = 1 << 20
 
 
 def ceil_sqrt(value: int) -> int:
@@ -253,6 +257,57 @@ class MarginalCounts:
         return (sum(prod(self.domain[c] for c in marginal) for marginal in self.marginals),)
 
 
+@dataclass(frozen=True, eq=False)
+class Recoding:
+    """A column, in which code c is read as `groups[c]`. A code past an end is read as that end."""
+
+    column: int
+    groups: IntArray
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "column", int(self.column))
+        _require(self.column >= 0, "column is not negative")
+        _freeze(self, "groups", ndim=1, low=0, high=MAX_CELLS - 1)
+
+    @property
+    def size(self) -> int:
+        return int(self.groups.max()) + 1
+
+
+@implements("recodedCounts_sensitivity")
+@dataclass(frozen=True, eq=False)
+class RecodedCounts:
+    """`MarginalCounts` of recoded columns. A marginal lists positions in `recodings`."""
+
+    recodings: tuple[Recoding, ...]
+    marginals: tuple[tuple[int, ...], ...]
+    kind: ClassVar[str] = "recoded_counts"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "recodings", tuple(self.recodings))
+        _require(all(isinstance(r, Recoding) for r in self.recodings), "each column is a Recoding")
+        recoded = MarginalCounts(tuple(r.size for r in self.recodings), self.marginals)
+        object.__setattr__(self, "marginals", recoded.marginals)
+        _require(self.offsets[-1] <= MAX_CELLS, f"the tables have at most {MAX_CELLS} cells")
+
+    @cached_property
+    def offsets(self) -> IntArray:
+        """Where each table starts, and where the last one ends."""
+        sizes = [recoding.size for recoding in self.recodings]
+        cells = [min(prod(sizes[r] for r in table), MAX_CELLS + 1) for table in self.marginals]
+        offsets = np.cumsum([0, *cells], dtype=np.int64)
+        offsets.flags.writeable = False
+        return offsets
+
+    @property
+    def bound(self) -> int:
+        return len(self.marginals)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (int(self.offsets[-1]),)
+
+
 @implements("localMeans_sensitivity")
 @dataclass(frozen=True, eq=False)
 class LocalMeans(_OfResiduals):
@@ -314,7 +369,9 @@ class ClusterSummaries(_OfResiduals):
 
 
 # Sums over rows, which can be taken block by block, and sums over whole clients.
-RowStatistic = ClusterSums | ClusterCounts | ClusterSpreads | SecondMoment | MarginalCounts
+RowStatistic = (
+    ClusterSums | ClusterCounts | ClusterSpreads | SecondMoment | MarginalCounts | RecodedCounts
+)
 LocalStatistic = LocalMeans | OccupiedClusters | ClientSizes | ClusterSummaries
 
 
@@ -386,3 +443,52 @@ class NetScore:
     @property
     def histogram(self) -> MarginalCounts:
         return MarginalCounts(self.domain, (tuple(range(len(self.domain))),))
+
+
+@dataclass(frozen=True, eq=False)
+class MarginalErrors:
+    """For each marginal, `weight * (sum(abs(counts - estimates)) - penalty)`.
+
+    `estimates` is laid out as the counts are. A curator scores one such object only once.
+    """
+
+    candidates: RecodedCounts
+    estimates: IntArray
+    penalties: IntArray
+    weights: IntArray
+
+    def __post_init__(self) -> None:
+        _require(isinstance(self.candidates, RecodedCounts), "candidates is a RecodedCounts")
+        estimates = _freeze(self, "estimates", ndim=1, low=0, high=MAX_ESTIMATE)
+        penalties = _freeze(self, "penalties", ndim=1, low=-MAX_ESTIMATE, high=MAX_ESTIMATE)
+        weights = _freeze(self, "weights", ndim=1, low=1, high=MAX_WEIGHT)
+        _require(estimates.shape == self.candidates.shape, "each count has an estimate")
+        each = len(penalties) == len(weights) == len(self.candidates.marginals)
+        _require(each, "each marginal has a penalty and a weight")
+        totals = np.add.reduceat(estimates, self.candidates.offsets[:-1], dtype=np.float64)
+        _require(totals.max() <= MAX_ESTIMATE, f"a table's estimates total at most {MAX_ESTIMATE}")
+        # The curator's record of its charges keeps every round's estimates.
+        narrow = estimates.astype(np.min_scalar_type(-int(estimates.max()) - 1))
+        narrow.flags.writeable = False
+        object.__setattr__(self, "estimates", narrow)
+
+
+@implements("marginalScore_sensitivity")
+@dataclass(frozen=True, eq=False)
+class MarginalScore:
+    """Minus the error of each marginal whose number is in `among`: the worst scores lowest."""
+
+    errors: MarginalErrors
+    among: IntArray
+    kind: ClassVar[str] = "marginal_selection"
+
+    def __post_init__(self) -> None:
+        _require(isinstance(self.errors, MarginalErrors), "errors is a MarginalErrors")
+        _freeze(self, "among", ndim=1, low=0, high=len(self.errors.weights) - 1)
+
+    @property
+    def bound(self) -> int:
+        return int(self.errors.weights[self.among].max())
+
+
+Score = NetScore | MarginalScore

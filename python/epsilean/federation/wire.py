@@ -8,10 +8,13 @@ from typing import Any, get_args
 
 import numpy as np
 
-from epsilean.core.statistics import Clipping, Nearest, Statistic, WithinMargin
+from epsilean.core.statistics import Clipping, Nearest, Recoding, Statistic, WithinMargin
 
 # Assignment by position is left out: a site does not know how many rows come before its own.
-_KINDS = {kind.__name__: kind for kind in (*get_args(Statistic), Clipping, Nearest, WithinMargin)}
+_KINDS = {
+    kind.__name__: kind
+    for kind in (*get_args(Statistic), Clipping, Nearest, Recoding, WithinMargin)
+}
 
 
 def _to_json(value: Any) -> object:

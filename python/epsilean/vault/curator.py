@@ -9,11 +9,12 @@ import numpy as np
 from epsilean.core.accounting import Budget, deduct
 from epsilean.core.arrays import FloatArray, IntArray
 from epsilean.core.queries import Charge, Gaussian, Query, Relation, Selection, cost
-from epsilean.core.statistics import Statistic
+from epsilean.core.statistics import MarginalScore, Statistic
 from epsilean.errors import BudgetExceeded
 from epsilean.links import implements
 from epsilean.vault import samplers
 from epsilean.vault.randomness import ByteSource
+from epsilean.vault.scoring import Scorer
 
 
 class Engine(Protocol):
@@ -50,6 +51,7 @@ class Curator:
         self._relation = relation
         self._selection_only = selection_only
         self._charges: list[Charge] = []
+        self._scorer = Scorer(engine.totals)
         self._lock = Lock()
 
     @property
@@ -79,15 +81,19 @@ class Curator:
             return [self._add_noise(*pair) for pair in zip(queries, totals, strict=True)]
 
     def select(self, selection: Selection) -> IntArray:
-        # Imported here because it compiles kernels that the other releases do not need.
-        from epsilean.vault.samplers.net import sample_net
-
         if not isinstance(selection, Selection):
             raise ValueError(f"Not a selection: {selection!r}")
         with self._lock:
             self._charge([selection])
-            (histogram,) = self._engine.totals([selection.statistic.histogram])
-            return sample_net(self._source, selection.statistic, histogram, selection.rate)
+            score = selection.statistic
+            if isinstance(score, MarginalScore):
+                place = samplers.select_one(self._source, selection.rate, self._scorer(score))
+                return score.among[[place]]
+            # Imported here because it compiles kernels that the other releases do not need.
+            from epsilean.vault.samplers.net import sample_net
+
+            (histogram,) = self._engine.totals([score.histogram])
+            return sample_net(self._source, score, histogram, selection.rate)
 
     def _charge(self, queries: Sequence[Query | Selection]) -> None:
         left, charges = self._remaining, []

@@ -6,6 +6,6 @@ the same output on the same bytes.
 
 from epsilean.vault.samplers.arrays import discrete_gaussian, discrete_laplace, prepare
 from epsilean.vault.samplers.elementary import uniform
-from epsilean.vault.samplers.selection import select
+from epsilean.vault.samplers.selection import select, select_one
 
-__all__ = ["discrete_gaussian", "discrete_laplace", "prepare", "select", "uniform"]
+__all__ = ["discrete_gaussian", "discrete_laplace", "prepare", "select", "select_one", "uniform"]

@@ -10,6 +10,9 @@ from fractions import Fraction
 from itertools import accumulate
 from operator import index
 
+import numpy as np
+
+from epsilean.core.arrays import IntArray
 from epsilean.links import implements
 from epsilean.vault.randomness import ByteSource
 from epsilean.vault.samplers.elementary import (
@@ -51,11 +54,34 @@ def select(
     while True:
         level = levels[categorical(source, level_weights)]
         position = members[level][categorical(source, [counts[i] for i in members[level]])]
-        excess = numerator * (scores[position] - best) - level * denominator
-        if bernoulli_exp(source, excess, denominator) and all(
-            _correct_decay(source) for _ in range(level)
-        ):
+        if _keep(source, numerator * (scores[position] - best), denominator, level):
             return position
+
+
+@implements("selection_law", "marginalSelection_law")
+def select_one(source: ByteSource, rate: Fraction, scores: IntArray) -> int:
+    """`select` with every multiplicity 1, on the same bytes, and quick for many scores."""
+    if rate <= 0 or not len(scores) or int(scores.max()) - int(scores.min()) >= 2**63:
+        raise ValueError("Selection needs a rate > 0, and some scores less than 2**63 apart.")
+    numerator, denominator = unbounded(rate).as_integer_ratio()
+    gaps, top = (scores - scores.min()).astype(np.uint64), len(scores).bit_length()
+    starts = [min(-(-level * denominator // numerator), 2**63) for level in range(1, top + 1)]
+    placed = np.array(starts, np.uint64).searchsorted(gaps, side="right")
+    totals = {level: size for level, size in enumerate(np.bincount(placed).tolist()) if size}
+    levels, level_weights = list(totals), list(_level_weights(totals, top))
+
+    while True:
+        level = levels[categorical(source, level_weights)]
+        position = int(np.flatnonzero(placed == level)[uniform(source, totals[level])])
+        if _keep(source, numerator * int(gaps[position]), denominator, level):
+            return position
+
+
+def _keep(source: ByteSource, gap: int, denominator: int, level: int) -> bool:
+    """Return True with probability exp(−gap / denominator) / DECAY^level."""
+    return bernoulli_exp(source, gap - level * denominator, denominator) and all(
+        _correct_decay(source) for _ in range(level)
+    )
 
 
 def categorical(source: ByteSource, weights: Sequence[int]) -> int:

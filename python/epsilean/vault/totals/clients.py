@@ -22,6 +22,7 @@ from epsilean.core.statistics import (
     MarginalCounts,
     OccupiedClusters,
     PerClient,
+    RecodedCounts,
     RowStatistic,
     SecondMoment,
     ceil_sqrt,
@@ -94,7 +95,7 @@ def _own_sums(
 ) -> list[IntArray]:
     """Return each client's own sums over its rows. The statistics share a rule and a clipping."""
     first = statistics[0]
-    if len(sizes) == 1 or not len(rows) or isinstance(first, MarginalCounts):
+    if len(sizes) == 1 or not len(rows) or isinstance(first, MarginalCounts | RecodedCounts):
         each = [block_totals(statistics, part) for part in np.split(rows, np.cumsum(sizes)[:-1])]
         return [np.stack(values) for values in zip(*each, strict=True)]
     if isinstance(first, SecondMoment):

@@ -21,6 +21,7 @@ from epsilean.core.statistics import (
     ClusterSums,
     MarginalCounts,
     Nearest,
+    RecodedCounts,
     RowStatistic,
     Rule,
     SecondMoment,
@@ -61,6 +62,10 @@ def block_totals(
     def total(statistic: RowStatistic) -> IntArray:
         if isinstance(statistic, MarginalCounts):
             return _marginal_counts(statistic, rows)
+        if isinstance(statistic, RecodedCounts):
+            from epsilean.vault.totals.recoded import recoded_counts
+
+            return recoded_counts(statistic, rows)
         if isinstance(statistic, SecondMoment):
             return _second_moment(statistic.clipping, points())
         if isinstance(statistic, ClusterCounts):
