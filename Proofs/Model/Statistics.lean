@@ -116,15 +116,17 @@ def marginalCell (domain : List Nat) (row : Row) (columns : List Nat) : List Int
 structure Recoding where
   /-- Which column is read. -/
   column : Nat
-  /-- The group of each code. -/
+  /-- The group of each run of codes. -/
   groups : List Nat
+  /-- The code at which each run but the first begins. -/
+  cuts : List Int
 
 /-- The number of groups. -/
 def Recoding.size (recoding : Recoding) : Nat := recoding.groups.foldr max 0 + 1
 
-/-- A row's group. A code outside the map counts as the nearest code inside. -/
+/-- A row's group: that of the run numbered by how many cuts are at most the row's code. -/
 def Recoding.group (recoding : Recoding) (row : Row) : Nat :=
-  recoding.groups.getD (min (entry row recoding.column).toNat (recoding.groups.length - 1)) 0
+  recoding.groups.getD (recoding.cuts.countP (· ≤ entry row recoding.column)) 0
 
 /-- A row's group under each recoding. -/
 def recode (recodings : List Recoding) (row : Row) : Row := recodings.map (·.group row)

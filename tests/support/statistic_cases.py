@@ -114,7 +114,9 @@ def cases(draw, kind, *, per_client=False, by_position=False):
         domain = tuple(rng.integers(1, 7, width).tolist())
         maps = [rng.integers(4, size=rng.integers(1, 7)) for _ in range(3)]
         table = st.lists(st.integers(0, 2), min_size=1, max_size=3)
-        recodings = [Recoding(rng.integers(width), groups) for groups in maps]
+        recodings = [Recoding(rng.integers(width), groups) for groups in maps[1:]]
+        cuts = np.sort(rng.permutation(9)[: len(maps[0]) - 1]) - 1
+        recodings.append(Recoding(0, maps[0], cuts))
         statistic = kind(recodings, draw(st.lists(table, min_size=1, max_size=4)))
     elif kind is ClientSizes:
         statistic = kind(np.array(draw(st.lists(st.integers(0, 9), min_size=1, max_size=4))))

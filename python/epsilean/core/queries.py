@@ -91,11 +91,23 @@ class Selection:
 
 
 @dataclass(frozen=True)
+class MarginalDraw:
+    """What is kept of the selection of a marginal, whose estimates can take megabytes."""
+
+    candidates: int
+    bound: int
+    epsilon: Fraction
+    rate: Fraction
+
+
 class Charge:
     """A query that was answered, and the ε or ρ that it took from the budget."""
 
-    query: Query | Selection
-    cost: Fraction
+    def __init__(self, query: Query | Selection, cost: Fraction) -> None:
+        self.cost = cost
+        self.query: Query | Selection | MarginalDraw = query
+        if isinstance(query, Selection) and isinstance(score := query.statistic, MarginalScore):
+            self.query = MarginalDraw(len(score.among), score.bound, query.epsilon, query.rate)
 
 
 def sensitivity_theorem(kind: str, unit: str) -> str:

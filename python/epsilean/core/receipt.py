@@ -10,7 +10,8 @@ from typing import Any
 
 from epsilean.core.accounting import Budget
 from epsilean.core.guarantee import Guarantee
-from epsilean.core.queries import Charge, Gaussian, Selection, sensitivity_theorem
+from epsilean.core.queries import Charge, Gaussian, MarginalDraw, Selection, sensitivity_theorem
+from epsilean.core.statistics import MarginalScore
 
 Receipt = dict[str, Any]
 
@@ -24,18 +25,23 @@ def _text(number: Fraction | None) -> str | None:
 
 def _entry(charge: Charge, unit: str) -> dict[str, str]:
     query = charge.query
-    if isinstance(query, Selection):
+    kind, bound = (
+        (MarginalScore.kind, query.bound)
+        if isinstance(query, MarginalDraw)
+        else (query.statistic.kind, query.statistic.bound)
+    )
+    if isinstance(query, Selection | MarginalDraw):
         noise = {"epsilon": str(query.epsilon), "rate": str(query.rate)}
     elif isinstance(query.noise, Gaussian):
         noise = {"sigma_squared": str(query.noise.sigma_squared)}
     else:
         noise = {"scale": str(query.noise.scale)}
     return {
-        "kind": query.statistic.kind,
-        "bound": str(query.statistic.bound),
+        "kind": kind,
+        "bound": str(bound),
         **noise,
         "cost": str(charge.cost),
-        "theorem": sensitivity_theorem(query.statistic.kind, unit),
+        "theorem": sensitivity_theorem(kind, unit),
     }
 
 

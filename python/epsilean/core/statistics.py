@@ -259,15 +259,27 @@ class MarginalCounts:
 
 @dataclass(frozen=True, eq=False)
 class Recoding:
-    """A column, in which code c is read as `groups[c]`. A code past an end is read as that end."""
+    """A column, in which a code is read as `groups[the number of cuts that are ≤ the code]`.
+
+    The cuts increase. Without any they are 1, 2, 3, …, so that code c is read as `groups[c]`.
+    """
 
     column: int
     groups: IntArray
+    cuts: IntArray | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "column", int(self.column))
         _require(self.column >= 0, "column is not negative")
-        _freeze(self, "groups", ndim=1, low=0, high=MAX_CELLS - 1)
+        runs = len(_freeze(self, "groups", ndim=1, low=0, high=MAX_CELLS - 1))
+        if self.cuts is None:
+            object.__setattr__(self, "cuts", np.arange(1, runs))
+        _require(np.shape(self.cuts) == (runs - 1,), "there is one cut fewer than groups")
+        if runs == 1:
+            object.__setattr__(self, "cuts", np.zeros(0, np.int64))
+        else:
+            cuts = _freeze(self, "cuts", ndim=1, low=-MAX_ESTIMATE, high=MAX_ESTIMATE)
+            _require((np.diff(cuts) > 0).all(), "the cuts increase")
 
     @property
     def size(self) -> int:
@@ -467,10 +479,6 @@ class MarginalErrors:
         _require(each, "each marginal has a penalty and a weight")
         totals = np.add.reduceat(estimates, self.candidates.offsets[:-1], dtype=np.float64)
         _require(totals.max() <= MAX_ESTIMATE, f"a table's estimates total at most {MAX_ESTIMATE}")
-        # The curator's record of its charges keeps every round's estimates.
-        narrow = estimates.astype(np.min_scalar_type(-int(estimates.max()) - 1))
-        narrow.flags.writeable = False
-        object.__setattr__(self, "estimates", narrow)
 
 
 @implements("marginalScore_sensitivity")

@@ -19,7 +19,9 @@ def recoded_counts(statistic: RecodedCounts, rows: IntArray) -> IntArray:
     sizes = np.array([recoding.size for recoding in recodings], np.uint32)
     groups = np.empty((len(used), len(rows)), np.uint32)
     for line, recoding in zip(groups, recodings, strict=True):
-        line[:] = recoding.groups.take(rows[:, recoding.column], mode="clip")
+        line[:] = recoding.groups[
+            np.searchsorted(np.asarray(recoding.cuts), rows[:, recoding.column], "right")
+        ]
     counts = np.zeros(statistic.shape, np.int64)
     _count(groups, sizes, members, ends, statistic.offsets, counts)
     return counts
