@@ -5,7 +5,15 @@ from fractions import Fraction
 
 import numpy as np
 
-from epsilean.core.statistics import Clipping, ClusterCounts, ClusterSums, Nearest, NetScore
+from epsilean.core.statistics import (
+    Clipping,
+    ClusterCounts,
+    ClusterSums,
+    Nearest,
+    NetScore,
+    RecodedCounts,
+    Recoding,
+)
 from epsilean.vault import samplers
 from epsilean.vault.randomness import ByteSource
 from epsilean.vault.totals.rows import block_totals
@@ -18,6 +26,7 @@ class Needs:
     clusters: bool = False
     most_draws: int = 0  # of noise, for one query
     listed_net: bool = False
+    recoded: bool = False
 
 
 def rehearse(needs: Needs) -> None:
@@ -25,6 +34,9 @@ def rehearse(needs: Needs) -> None:
         centers = np.eye(2, dtype=np.int64)
         rule, clipping = Nearest(centers), Clipping(centers, np.ones(2, np.int64))
         block_totals([ClusterSums(rule, clipping), ClusterCounts(rule)], centers)
+    if needs.recoded:
+        codes = np.zeros((1, 1), np.int64)
+        block_totals([RecodedCounts((Recoding(0, codes[0]),), ((0,),))], codes)
     samplers.prepare(needs.most_draws)
     if needs.listed_net:
         from epsilean.vault.samplers.net import sample_net
