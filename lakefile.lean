@@ -7,7 +7,7 @@ package epsilean where
 /-- Every file under `Proofs/` is built, whether or not another imports it. -/
 @[default_target]
 lean_lib Proofs where
-  globs := #[.submodules `Proofs]
+  globs := #[.andSubmodules `Proofs]
 
 /-- Programs that read the proofs: the theorem index, and the oracles that the tests query. -/
 @[default_target]

@@ -2,11 +2,15 @@ import Proofs.Algorithms.Federated
 import Proofs.Algorithms.KMeans.Lloyd
 import Proofs.Algorithms.KMeans.LloydFromMean
 import Proofs.Algorithms.KMeans.LloydSharp
+import Proofs.Algorithms.Net.Dimension
+import Proofs.Algorithms.Net.Distributional
 import Proofs.Algorithms.Net.ErrorBound
 import Proofs.Algorithms.Net.Examples
 import Proofs.Algorithms.Net.LowerBound
 import Proofs.Algorithms.Net.Mixture
+import Proofs.Algorithms.Net.Reconstruction
 import Proofs.Algorithms.Net.Sampling
+import Proofs.Algorithms.Subsets
 import Proofs.Analysis.Construction.Exp
 import Proofs.Curator.Choice
 import Proofs.Curator.ReceiptSound
@@ -16,6 +20,7 @@ import Proofs.Mechanisms.ExponentialPrivacy
 import Proofs.Mechanisms.ExponentialUtility
 import Proofs.Mechanisms.Gaussian
 import Proofs.Mechanisms.Laplace
+import Proofs.Mechanisms.SparseVector
 import Proofs.Privacy.Examples
 import Proofs.Privacy.Filter
 import Proofs.Privacy.Group
@@ -100,7 +105,8 @@ theorem discreteLaplace_isPureDP {R : Type} [RealField R] {Data : Type} (adj : D
     IsPureDP adj (fun x => addNoise (discreteLaplace scale) (f x)) ((bound : R) / scale) :=
   laplaceMechanism_isPureDP pos sensitivity
 
-/-- The exact chance that discrete Laplace noise reaches `±t`, for a whole number `t ≥ 1`. -/
+/-- Discrete Laplace noise reaches `±t`, for a whole number `t ≥ 1`, with probability exactly
+`2 exp (-t / scale) / (1 + exp (-1 / scale))`. -/
 theorem discreteLaplace_tail {R : Type} [RealField R] (scale : R) (t : Nat) (pos : 0 < scale)
     (ht : 1 ≤ t) :
     (discreteLaplace scale).prob (fun noise => t ≤ noise.natAbs) =
@@ -135,7 +141,7 @@ theorem exponentialMechanism_utility {R : Type} [RealField R] {Data A : Type} (c
 
 /-! ## Composition, groups and conversion -/
 
-/-- Processing an output further, even at random, costs no privacy. -/
+/-- Processing the output of a `ρ`-zCDP mechanism, even at random, leaves it `ρ`-zCDP. -/
 theorem isZCDP_postprocess {R : Type} [RealField R] {Data A B : Type} (adj : Data → Data → Prop)
     (M : Data → Dist R A) (process : A → Dist R B) (ρ : R) (h : IsZCDP adj M ρ) :
     IsZCDP adj (fun x => (M x).bind process) ρ :=
@@ -186,6 +192,105 @@ theorem isZCDP_isApproxDP_tight {R : Type} [RealField R] {Data A : Type} (adj : 
     IsApproxDP adj M ε (exp ((α - 1) * (α * ρ - ε)) * exp (α * log (1 - 1 / α)) / (α - 1)) :=
   IsZCDP.isApproxDP_tight h hα ε
 
+/-! ## Tools for other mechanisms
+
+No release of ours uses these. They are for the proofs of other projects.
+-/
+
+/-- Processing the output of an `(ε, δ)`-DP mechanism, even at random, leaves it `(ε, δ)`-DP. -/
+theorem isApproxDP_postprocess {R : Type} [RealField R] {Data A B : Type}
+    (adj : Data → Data → Prop) (M : Data → Dist R A) (process : A → Dist R B) (ε δ : R)
+    (h : IsApproxDP adj M ε δ) : IsApproxDP adj (fun x => (M x).bind process) ε δ :=
+  IsApproxDP.postprocess h process
+
+/-- Under `(ε, δ)`-DP both parameters of `n` rounds add, though each round sees the outputs before
+it (Dwork and Roth). -/
+theorem isApproxDP_compose {R : Type} [RealField R] {Data A : Type} (adj : Data → Data → Prop)
+    (round : Nat → List A → Data → Dist R A) (ε δ : Nat → R) (n : Nat)
+    (h : ∀ i history, IsApproxDP adj (round i history) (ε i) (δ i)) :
+    IsApproxDP adj (adaptiveRounds round n) (∑ i ∈ List.range n, ε i) (∑ i ∈ List.range n, δ i) :=
+  isApproxDP_adaptiveRounds h n
+
+/-- Between data sets at most `k` steps apart, an `(ε, δ)`-DP mechanism is
+`(k ε, k exp ((k - 1) ε) δ)`-DP (Dwork and Roth). -/
+theorem isApproxDP_group {R : Type} [RealField R] {Data A : Type} (adj : Data → Data → Prop)
+    (M : Data → Dist R A) (ε δ : R) (hε : 0 ≤ ε) (hδ : 0 ≤ δ) (k : Nat) (h : IsApproxDP adj M ε δ) :
+    IsApproxDP (Within adj k) M (k * ε) (k * exp ((k - 1) * ε) * δ) :=
+  IsApproxDP.group h hε hδ k
+
+/-- Advanced composition: `k` adaptive rounds, each `(ε, δ)`-DP, are together
+`(k ε² / 2 + ε √(2 k log (1 / δ')), k δ + δ')`-DP. Dwork, Rothblum and Vadhan have the larger
+`k ε (exp ε - 1)` for the first term. -/
+theorem isApproxDP_advanced_compose {R : Type} [RealField R] {Data A : Type}
+    (adj : Data → Data → Prop) (symm : ∀ x y, adj x y → adj y x)
+    (round : Nat → List A → Data → Dist R A) (ε δ δ' : R) (hε : 0 < ε) (k : Nat) (hk : 0 < k)
+    (h₀ : 0 < δ') (h₁ : δ' < 1) (h : ∀ i history, IsApproxDP adj (round i history) ε δ) :
+    IsApproxDP adj (adaptiveRounds round k)
+      (k * ε ^ 2 / 2 + 2 * sqrt (k * ε ^ 2 / 2 * log (1 / δ'))) (k * δ + δ') :=
+  isApproxDP_adaptiveRounds_advanced symm h hε hk h₀ h₁
+
+/-- Parallel composition (McSherry): if round `i` reads only part `i` of the data, and neighbors
+differ in one part only, any number of adaptive `ρ`-zCDP rounds are together `ρ`-zCDP. -/
+theorem isZCDP_parallel {R : Type} [RealField R] {Data Part A : Type} (adj : Data → Data → Prop)
+    (partAdj : Part → Part → Prop) (part : Nat → Data → Part)
+    (disjoint : IsPartition adj partAdj part) (round : Nat → List A → Part → Dist R A) (ρ : R)
+    (hρ : 0 ≤ ρ) (n : Nat) (h : ∀ i history, IsZCDP partAdj (round i history) ρ) :
+    IsZCDP adj (adaptiveRounds (fun i history x => round i history (part i x)) n) ρ :=
+  disjoint.isZCDP hρ h n
+
+/-- Parallel composition (McSherry): if round `i` reads only part `i` of the data, and neighbors
+differ in one part only, any number of adaptive `ε`-DP rounds are together `ε`-DP. -/
+theorem isPureDP_parallel {R : Type} [RealField R] {Data Part A : Type} (adj : Data → Data → Prop)
+    (partAdj : Part → Part → Prop) (part : Nat → Data → Part)
+    (disjoint : IsPartition adj partAdj part) (round : Nat → List A → Part → Dist R A) (ε : R)
+    (hε : 0 ≤ ε) (n : Nat) (h : ∀ i history, IsPureDP partAdj (round i history) ε) :
+    IsPureDP adj (adaptiveRounds (fun i history x => round i history (part i x)) n) ε :=
+  disjoint.isPureDP hε h n
+
+/-- When neighbors add or remove a row, grouping the rows by any key meets the hypothesis of
+parallel composition. -/
+theorem isPartition_by_key {X : Type} (key : X → Nat) :
+    IsPartition Model.Neighbors.addRemove.Differ Model.Neighbors.addRemove.Differ
+      fun i (rows : List X) => rows.filter (key · = i) :=
+  isPartition_filter key
+
+/-- Amplification by Poisson subsampling (Balle, Barthe and Gaboardi). When neighbors add or remove
+a row, keeping each row with probability `q` turns `(ε, δ)`-DP into
+`(log (1 + q (exp ε - 1)), q δ)`-DP. -/
+theorem isApproxDP_subsample {R : Type} [RealField R] {X A : Type} (M : List X → Dist R A)
+    (ε δ q : R) (hε : 0 ≤ ε) (q₀ : 0 ≤ q) (q₁ : q ≤ 1)
+    (h : IsApproxDP Model.Neighbors.addRemove.Differ M ε δ) :
+    IsApproxDP Model.Neighbors.addRemove.Differ
+      (fun rows => (poissonSample (.bernoulli q q₀ q₁) rows).bind M)
+      (log (1 + q * (exp ε - 1))) (q * δ) :=
+  IsApproxDP.poisson h hε _
+
+/-- When neighbors add or remove a row, keeping each row with probability `q` turns `ε`-DP into
+`log (1 + q (exp ε - 1))`-DP. -/
+theorem isPureDP_subsample {R : Type} [RealField R] {X A : Type} (M : List X → Dist R A) (ε q : R)
+    (hε : 0 ≤ ε) (q₀ : 0 ≤ q) (q₁ : q ≤ 1) (h : IsPureDP Model.Neighbors.addRemove.Differ M ε) :
+    IsPureDP Model.Neighbors.addRemove.Differ
+      (fun rows => (poissonSample (.bernoulli q q₀ q₁) rows).bind M) (log (1 + q * (exp ε - 1))) :=
+  IsPureDP.poisson h hε _
+
+/-- Among any number of integer queries of sensitivity `Δ`, finding the first to reach a threshold
+is `ε`-DP, with discrete Laplace noise of scale `2Δ / ε` on the threshold and `4Δ / ε` on each
+answer (Dwork and Roth). -/
+theorem aboveThreshold_isPureDP {R : Type} [RealField R] {Data : Type} (adj : Data → Data → Prop)
+    (queries : List (Data → Int)) (threshold : Int) (Δ : Nat) (ε : R) (hε : 0 < ε) (hΔ : 0 < Δ)
+    (sensitivity : ∀ x y, adj x y → ∀ f ∈ queries, (f x - f y).natAbs ≤ Δ) :
+    IsPureDP adj (aboveThreshold ε Δ threshold queries) ε :=
+  Epsilean.aboveThreshold_isPureDP hε hΔ threshold sensitivity
+
+/-- The sparse vector technique, which finds the first `hits` queries to reach a threshold by
+running `aboveThreshold` at `ε / hits` for each, is `ε`-DP (Dwork and Roth). -/
+theorem sparseVector_isPureDP {R : Type} [RealField R] {Data : Type} (adj : Data → Data → Prop)
+    (queries : List (Data → Int)) (threshold : Int) (Δ hits : Nat) (ε : R) (hε : 0 < ε)
+    (hΔ : 0 < Δ) (hhits : 0 < hits)
+    (sensitivity : ∀ x y, adj x y → ∀ f ∈ queries, (f x - f y).natAbs ≤ Δ) :
+    IsPureDP adj (sparseVector ε Δ threshold queries hits) ε :=
+  Epsilean.sparseVector_isPureDP hε hΔ threshold hhits sensitivity
+
 /-! ## Budgets hold against every analyst -/
 
 /-- If every query is honestly priced, a curator who opens with the budget `(0, ρ)` is `ρ`-zCDP,
@@ -197,7 +302,8 @@ theorem filter_isZCDP {R : Type} [RealField R] {Data Query Output : Type} {Answe
     IsZCDP adj (analyst.run answer cost ⟨0, ρ⟩) (ofRat ρ) :=
   Analyst.run_isZCDP priced analyst hρ
 
-/-- A curator who opens with the budget `(ε, 0)` is `ε`-DP, for every analyst. -/
+/-- If every query is honestly priced, a curator who opens with the budget `(ε, 0)` is `ε`-DP, for
+every analyst. -/
 theorem filter_isPureDP {R : Type} [RealField R] {Data Query Output : Type} {Answer : Query → Type}
     (adj : Data → Data → Prop) (answer : (query : Query) → Data → Dist R (Answer query))
     (cost : Query → Budget) (priced : ∀ query, HasCost adj (answer query) (cost query))
@@ -291,8 +397,8 @@ theorem netListing_law {R : Type} [RealField R] (queries : List CellQuery) {cell
       count group floor).HasLaw (netHistogram queries hcells size (ofRat ε : R) data) :=
   Sampler.hasLaw_netListing hcells hsize hε grouped
 
-/-- So has the sampler that counts the net, wherever its last knot is. It finishes with probability
-one, though each rejected draw changes its envelope. -/
+/-- The sampler that counts the net has exactly the Net mechanism's law, for every value of its
+tuning parameter `last`. It finishes with probability one, though it adapts after each rejection. -/
 theorem netCounting_law {R : Type} [RealField R] (queries : List CellQuery) {cells size : Nat}
     (hcells : 0 < cells) (hsize : 0 < size) (ε : Rat) (hε : 0 < ε) (data : List Nat) (last : Nat) :
     (Sampler.selectByCounting (ε / (2 * size)) (histograms cells size) (netScore queries data)
@@ -387,7 +493,8 @@ theorem localMeans_sensitivity (neighbors : Neighbors) (rule : Rule) (clipping :
       ((neighbors.terms * (clipping.bound + ceilSqrt clipping.width)) ^ 2) :=
   Model.localMeans_sensitivity neighbors rule clipping sound
 
-/-- One row moves the numbers of clients that occupy each cluster as little as it moves counts. -/
+/-- One row moves the numbers of clients that occupy each cluster by at most 1 in the L1 norm and in
+the squared L2 norm, or 2 when it is replaced. -/
 theorem occupiedClusters_sensitivity (neighbors : Neighbors) (rule : Rule)
     (sound : rule.usesPosition = false) :
     HasL2SensitivitySq (Adjacent neighbors .row)
@@ -494,8 +601,8 @@ theorem noisyLloyd_addRemove_isZCDP {R : Type} [RealField R] {lloyd : Lloyd R}
       (t / (2 * lloyd.sumsNoise) + t / (2 * lloyd.countsNoise)) :=
   Lloyd.fromCenters_addRemove_isZCDP valid t start
 
-/-- For `ρ`-zCDP it is enough that `σ²` and `σ'²` are at least `3t/ρ` under replace-one, and at
-least `t/ρ` under add/remove. -/
+/-- Noisy Lloyd is `ρ`-zCDP over `t` rounds if the variances `σ²` of its sums and `σ'²` of its
+counts are at least `3t/ρ` under replace-one, and at least `t/ρ` under add/remove. -/
 theorem noisyLloyd_calibrated_isZCDP {R : Type} [RealField R] {lloyd : Lloyd R} {t : Nat} {ρ : R}
     (bound_pos : 0 < lloyd.clipping.bound) (ht : 0 < t) (hρ : 0 < ρ) :
     (3 * t / ρ ≤ lloyd.sumsNoise → 3 * t / ρ ≤ lloyd.countsNoise → ∀ k keys,
@@ -512,8 +619,8 @@ answers. `settings.budget`, the pair `(ε, ρ)`, is the sum of the shares of its
 Gaussian steps.
 -/
 
-/-- For rows: no step is refused, and the centers are `(ε²/2 + ρ)`-zCDP. They are also
-`(ε + converted, δ)`-DP whenever `ρ` converts to `(converted, δ)`. -/
+/-- FedDP-KMeans with the budget `(ε, ρ)` protects each row: no step is refused, and the centers are
+`(ε²/2 + ρ)`-zCDP. They are also `(ε + converted, δ)`-DP if `ρ` converts to `(converted, δ)`. -/
 theorem federatedKMeans_row_isZCDP {R : Type} [RealField R] {Centers : Type} (settings : FedDP)
     (server : Server R Centers) (neighbors : Neighbors) (group : Nat) (up : RoundsUp server.round)
     (valid : settings.IsValid .row) :
@@ -526,7 +633,9 @@ theorem federatedKMeans_row_isZCDP {R : Type} [RealField R] {Centers : Type} (se
           (ofRat settings.budget.epsilon + ofRat converted) (ofRat δ) :=
   FedDP.guarantee ⟨neighbors, .row, group⟩ up valid
 
-/-- The same for whole clients, each of whose statistics is clipped as one vector. -/
+/-- FedDP-KMeans with the budget `(ε, ρ)` protects whole clients, if each client's statistics are
+clipped as one vector: no step is refused, and the centers are `(ε²/2 + ρ)`-zCDP. They are also
+`(ε + converted, δ)`-DP if `ρ` converts to `(converted, δ)`. -/
 theorem federatedKMeans_client_isZCDP {R : Type} [RealField R] {Centers : Type} (settings : FedDP)
     (server : Server R Centers) (neighbors : Neighbors) (group : Nat) (up : RoundsUp server.round)
     (valid : settings.IsValid .client) :
@@ -672,7 +781,8 @@ The numbered results are those of Blum, Ligett and Roth, arXiv:1109.2229v1. Thei
 -/
 
 /-- Property 3.3. On a minimum `α`-net, with a score of positive sensitivity, the Net mechanism is
-`ε`-differentially private, and each of its output laws has total mass one. -/
+`ε`-differentially private, and each of its output laws has total mass one. The form that runs is
+`netHistogram_isPureDP`, and `netHistogram_eq_netMech` says that it is this mechanism. -/
 theorem property_3_3 {R : Type} [RealField R] {X : Type} [Fintype X] {n : Nat}
     (QC : Set (Multiset X → R)) (ε α : R) (N : Finset (Database X)) (_hN : IsMinNet QC α N)
     (hsens : 0 < netSens n QC N) (hε : 0 < ε) :
@@ -694,7 +804,8 @@ theorem netRun_isPureDP {R : Type} [RealField R] {X : Type} [Fintype X] {n : Nat
     IsPureDP DifferInOne (netRun (n := n) QC ε Δ N nonempty) ε :=
   Epsilean.netRun_isPureDP nonempty hε hΔ hsens
 
-/-- Calibrated to a bound `Δ`, it is the mechanism of Property 3.3 at an `ε` that is no larger. -/
+/-- The Net mechanism calibrated to a bound `Δ` on its score's sensitivity is the mechanism of
+Property 3.3 at `ε * netSens / Δ`, which is at most `ε`. -/
 theorem netRun_eq_netMech {R : Type} [RealField R] {X : Type} {n : Nat}
     (QC : Set (Multiset X → R)) (ε Δ : R) (N : Finset (Database X)) (nonempty : N.toList ≠ [])
     (hε : 0 < ε) (hsens : 0 < netSens n QC N) (hΔ : netSens n QC N ≤ Δ) :
@@ -718,8 +829,9 @@ theorem netHistogram_isPureDP {R : Type} [RealField R] (queries : List CellQuery
     IsPureDP neighbors.Differ (netHistogram queries hcells size ε) ε :=
   Epsilean.netHistogram_isPureDP queries hcells hsize hε neighbors
 
-/-- Unless every query is constant, that integer mechanism gives every set of databases the same
-probability as `netMech` does at the same `ε`, over the net of all databases of `size` records. -/
+/-- Unless every query is constant, the integer mechanism that runs, `netHistogram`, gives every set
+of databases the same probability as `netMech` does at the same `ε`, over the net of all databases
+of `size` records. -/
 theorem netHistogram_eq_netMech {R : Type} [RealField R] (queries : List CellQuery)
     {cells size n : Nat} (hcells : 0 < cells) (hsize : 0 < size) (hn : 0 < n)
     (informative : ∃ query ∈ queries, ∃ x y : Fin cells, query x = true ∧ query y = false)
@@ -747,7 +859,8 @@ theorem property_3_4 {R : Type} [RealField R] {X : Type} [Fintype X] {n : Nat} (
     (hα : 2 * Δ / ε * log (N.card / δ) ≤ α) : IsUseful QC (2 * α) δ (netMech (n := n) QC ε N) :=
   netMech_isUseful hn hε hδ hδ₁ hN.1 hsens hΔ bounded hα
 
-/-- Corollary 3.5. For counting queries, `α ≥ (2 / (ε n)) ln (card N / δ)` is enough. -/
+/-- Corollary 3.5. For counting queries on `n` records, the Net mechanism on a minimum `α`-net is
+`(2α, δ)`-useful once `α ≥ (2 / (ε n)) ln (card N / δ)`. -/
 theorem corollary_3_5 {R : Type} [RealField R] {X : Type} [Fintype X] {n : Nat} (hn : 1 ≤ n)
     (C : Set (X → Bool)) (ε α δ : R) (N : Finset (Database X)) (hε : 0 < ε) (hδ : 0 < δ)
     (hδ₁ : δ ≤ 1) (hN : IsMinNet (countingClass C) α N)
@@ -770,6 +883,81 @@ theorem theorem_3_6 {R : Type} [RealField R] {X : Type} [Fintype X] (C : Finset 
     (∃ N, IsMinNet (countingClass C.toSet) α N) ∧ ∀ N, IsMinNet (countingClass C.toSet) α N →
       N.card ≤ Fintype.card X ^ natCeil (log (C.card : R) / α ^ 2) :=
   exists_isMinNet_card_le C hC hα
+
+/-- The Sauer–Shelah lemma. A class of VC-dimension at most `d` labels any `m` points in at most
+`∑ i ≤ d, binomial m i` ways. -/
+theorem sauer_shelah {X : Type} (C : Set (X → Bool)) (d : Nat) (dimension : HasVCDimLE C d)
+    (points : List X) :
+    ∃ labelings : List (List Bool),
+      labelings.length ≤ ∑ i ∈ List.range (d + 1), binomial points.length i ∧
+        ∀ φ ∈ C, points.map φ ∈ labelings :=
+  dimension.exists_labelings points
+
+/-- Lemma 3.8. If `C` has VC-dimension at most `d`, every database is matched to within `α`, on all
+of `C`, by one of at most `24 d ln (1 / α) / α²` records. -/
+theorem lemma_3_8 {R : Type} [RealField R] {X : Type} (C : Set (X → Bool)) (d : Nat) (α : R)
+    (dimension : HasVCDimLE C d) (hd : 1 ≤ d) (hα : 0 < α) (half : α ≤ 1 / 2) (D : Database X) :
+    ∃ D' : Database X, D'.val.card ≤ 24 * d * log (1 / α) / α ^ 2 ∧
+      ∀ φ ∈ C, |countQ φ D.val - countQ φ D'.val| ≤ α :=
+  dimension.exists_small_database hd hα half D
+
+/-- Theorem 3.9. If `C` has VC-dimension at most `d`, a minimum `α`-net exists, and has at most
+`card X ^ size` members, for a whole number `size ≤ 24 d ln (1 / α) / α²`. -/
+theorem theorem_3_9 {R : Type} [RealField R] {X : Type} [Fintype X] (C : Set (X → Bool)) (d : Nat)
+    (α : R) (dimension : HasVCDimLE C d) (hd : 1 ≤ d) (hα : 0 < α) (half : α ≤ 1 / 2) :
+    (∃ N, IsMinNet (countingClass C) α N) ∧ ∃ size : Nat, size ≤ 24 * d * log (1 / α) / α ^ 2 ∧
+      ∀ N, IsMinNet (countingClass C) α N → N.card ≤ Fintype.card X ^ size :=
+  dimension.exists_isMinNet hd hα half
+
+/-- Theorem 3.10, the main result. If `C` has VC-dimension at most `d`, a minimum `α / 2`-net
+exists, and the Net mechanism on any such net is `(α, δ)`-useful once
+`α ≥ 768 (d ln (card X) ln (1 / α) + ln (1 / δ)) / (ε α² n)`. -/
+theorem theorem_3_10 {R : Type} [RealField R] {X : Type} [Fintype X] (C : Set (X → Bool))
+    (d n : Nat) (ε α δ : R) (dimension : HasVCDimLE C d) (hd : 1 ≤ d) (hn : 1 ≤ n) (hε : 0 < ε)
+    (hα : 0 < α) (half : α ≤ 1 / 2) (hδ : 0 < δ) (hδ₁ : δ ≤ 1)
+    (enough : 768 / (ε * α ^ 2 * n) *
+      (d * log (Fintype.card X : R) * log (1 / α) + log (1 / δ)) ≤ α) :
+    (∃ N, IsMinNet (countingClass C) (α / 2) N) ∧ ∀ N, IsMinNet (countingClass C) (α / 2) N →
+      IsUseful (countingClass C) α δ (netMech (n := n) (countingClass C) ε N) :=
+  dimension.netMech_isUseful hd hn hε hα half hδ hδ₁ enough
+
+/-- The hypotheses of Lemma 3.8 and Theorems 3.9 and 3.10 can be met. Threshold queries have
+VC-dimension exactly 1, and for every `ε`, `α` and `δ`, some number of rows is enough. -/
+theorem theorem_3_10_nonvacuous {R : Type} [RealField R] (cells : Nat) (ε α δ : R) (hε : 0 < ε)
+    (hα : 0 < α) :
+    let C : Set (Fin (cells + 1) → Bool) := fun φ => ∃ t : Nat, φ = fun x => decide (x.val < t)
+    HasVCDimLE C 1 ∧ ¬ HasVCDimLE C 0 ∧ ∃ n : Nat, 1 ≤ n ∧ 768 / (ε * α ^ 2 * n) *
+      ((1 : Nat) * log (Fintype.card (Fin (cells + 1)) : R) * log (1 / α) + log (1 / δ)) ≤ α :=
+  thresholds_meet_dimension_bound cells hε hα δ
+
+/-- Lemma 3.12. Let `T` and `T'` each be half of a set `S`. The query that counts membership of `T`
+differs between them by the size of their symmetric difference, over that of `S`. -/
+theorem lemma_3_12 {R : Type} [RealField R] {X : Type} (S T T' : Finset X) (m : Nat) (hm : 0 < m)
+    (hS : S.card = 2 * m) (hT : IsSubsetOfSize S m T) (hT' : IsSubsetOfSize S m T') (φ : X → Bool)
+    (hφ : IsIndicatorOn S T φ) :
+    countQ φ (.ofList T.toList) - countQ φ (.ofList T'.toList) = (symmDiffCard T T' : R) / S.card :=
+  countQ_sub_countQ_eq_symmDiff hm hS hT hT' hφ
+
+/-- Lemma 3.13. Let `C` shatter a set `S` of `d` points. One fixed attack takes the output of any
+`(α, δ)`-useful mechanism on any half `T` of `S`, and with probability at least `1 - δ` returns a
+half that differs from `T` in at most `2 d α` points. -/
+theorem lemma_3_13 {R : Type} [RealField R] {X : Type} (C : Set (X → Bool)) (S : Finset X) (m : Nat)
+    (hm : 0 < m) (hS : S.card = 2 * m)
+    (shattered : ∀ T, IsSubsetOfSize S m T → ∃ φ ∈ C, IsIndicatorOn S T φ) :
+    ∃ guess : Database X → Finset X, (∀ D, IsSubsetOfSize S m (guess D)) ∧
+      ∀ (α δ : R) (M : (Fin m → X) → Measure R (Database X)), IsUseful (countingClass C) α δ M →
+        ∀ T z, IsSubsetOfSize S m T → inputDB z = .ofList T.toList →
+          ofReal (1 - δ) ≤ (M z).of fun D => symmDiffCard (guess D) T ≤ 2 * S.card * α :=
+  exists_reconstruction hm hS shattered
+
+/-- The hypotheses of Lemmas 3.12 and 3.13 can be met at every size, by a mechanism that publishes
+its input. -/
+theorem lemma_3_13_nonvacuous {R : Type} [RealField R] (m : Nat) (hm : 0 < m) :
+    ∃ (C : Set (Nat → Bool)) (S T : Finset Nat) (z : Fin m → Nat)
+      (M : (Fin m → Nat) → Measure R (Database Nat)),
+      S.card = 2 * m ∧ (∀ T, IsSubsetOfSize S m T → ∃ φ ∈ C, IsIndicatorOn S T φ) ∧
+        IsSubsetOfSize S m T ∧ inputDB z = .ofList T.toList ∧ IsUseful (countingClass C) 0 0 M :=
+  exists_shattered_isUseful hm
 
 /-- Theorem 3.11, in its explicit form. If `C` shatters `d ≥ 2n` points, every `ε`-differentially
 private mechanism that is `(α, δ)`-useful on `n` records has `(1 - δ)(1 - 2α) ≤ e^ε (δ + 2α)`. -/
@@ -797,6 +985,43 @@ theorem netRun_error_bound {R : Type} [RealField R] (queries : List CellQuery) {
         ≤ α + 2 / (ε * data.length) * log ((binomial (cells + size - 1) size : R) / β) :=
   netHistogram_error_bound hcells hsize hdata hn hε hβ hα
 
+/-! ## Distributional privacy
+
+Section 7 of the same paper, where a database is a set. The definitions are in
+`Proofs/Algorithms/Net/Distributional.lean`.
+-/
+
+/-- Theorem 7.3. If the mechanism for each size `n` is `(ε, β n)`-distributionally private, and
+`β n = o(1 / n²)`, then it is `ε`-differentially private for all large `n`. -/
+theorem theorem_7_3 {R : Type} [RealField R] {X A : Type} (M : Nat → Multiset X → Measure R A)
+    (ε : R) (β : Nat → R) (h : ∀ n, IsDistributionallyPrivate (M n) n ε (β n))
+    (vanishes : ∀ c : R, 0 < c → ∃ n₀ : Nat, ∀ n, n₀ ≤ n → (n : R) ^ 2 * β n ≤ c) :
+    ∃ n₀ : Nat, ∀ n, n₀ ≤ n → IsSetDP (M n) n ε :=
+  eventually_isSetDP h vanishes
+
+/-- Theorem 7.3 at one size. On sets of `n` records, `(ε, β)`-distributional privacy with
+`β < 1 / (n + 1)²` implies `ε`-differential privacy. -/
+theorem theorem_7_3_fixed_size {R : Type} [RealField R] {X A : Type} (M : Multiset X → Measure R A)
+    (n : Nat) (ε β : R) (h : IsDistributionallyPrivate M n ε β) (hβ : β < 1 / ((n : R) + 1) ^ 2) :
+    IsSetDP M n ε :=
+  h.isSetDP hβ
+
+/-- Answering any yes-or-no question about the database truthfully three times in four is
+`(log 3, 0)`-distributionally private, so the hypotheses of Theorem 7.3 can be met. -/
+theorem isDistributionallyPrivate_example {R : Type} [RealField R] {X : Type}
+    (question : Multiset X → Bool) (n : Nat) :
+    IsDistributionallyPrivate (fun D => (randomizedResponse (question D)).toMeasure) n
+      (log (3 : R)) 0 :=
+  isDistributionallyPrivate_randomizedResponse question n
+
+/-- Publishing a set of one bit is not `ε`-differentially private, nor `(ε, β)`-distributionally
+private for any `β` below `1/4`. -/
+theorem isDistributionallyPrivate_counterexample {R : Type} [RealField R] (ε β : R)
+    (hβ : β < 1 / 4) :
+    let M (D : Multiset Bool) : Measure R (Multiset Bool) := (Dist.pure D).toMeasure
+    ¬ IsSetDP M 1 ε ∧ ¬ IsDistributionallyPrivate M 1 ε β :=
+  not_isDistributionallyPrivate_pure ε hβ
+
 /-! ## The Net mechanism: sampling by counting -/
 
 /-- Let `N t` count the histograms of score at most `t`. Draw a natural number `t` with weight
@@ -813,13 +1038,15 @@ theorem net_mixture_identity {R : Type} [RealField R] (queries : List CellQuery)
       level.bind pick = netHistogram queries hcells size ε data :=
   netHistogram_mixture queries hcells hsize hε data
 
-/-- For threshold queries, the recurrence over lattice paths in a band computes `N t`. -/
+/-- For threshold queries, the recurrence over lattice paths in a band counts the histograms whose
+score is at most `t`. -/
 theorem thresholds_count_recurrence (cells size : Nat) (data : List Nat) (t : Nat) :
     thresholdsCount cells size data t
       = (histograms cells size).countP (netScore (thresholdQueries cells) data · ≤ t) :=
   thresholdsCount_eq cells size data t
 
-/-- For point queries, the recurrence over compositions in a box computes `N t`. -/
+/-- For point queries, the recurrence over compositions in a box counts the histograms whose score
+is at most `t`. -/
 theorem points_count_recurrence (cells size : Nat) (data : List Nat) (t : Nat) :
     pointsCount cells size data t
       = (histograms cells size).countP (netScore (pointQueries cells) data · ≤ t) :=

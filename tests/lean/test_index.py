@@ -31,7 +31,7 @@ def test_every_lean_file_is_built(exported):
     folders = [path for path in ROOT.iterdir() if path.is_dir() and path.name[0].islower()]
     source_folders = [path for path in folders if path.name in ("python", "tests", "benchmarks")]
     assert [file for folder in source_folders for file in folder.rglob("*.lean")] == []
-    assert [file.name for file in ROOT.glob("*.lean")] == ["lakefile.lean"]
+    assert {file.name for file in ROOT.glob("*.lean")} == {"lakefile.lean", "Proofs.lean"}
 
 
 def test_every_claim_is_documented_and_closed_by_a_reference(exported):

@@ -11,7 +11,7 @@ once more. The induction ends where `α` is so small that the database itself is
 
 ## Main results
 
-* `HasVCDimLE.exists_close_database`: Lemma 3.8 of Blum, Ligett and Roth, with the constant 24.
+* `HasVCDimLE.exists_small_database`: Lemma 3.8 of Blum, Ligett and Roth, with the constant 24.
 * `HasVCDimLE.exists_isMinNet`: their Theorem 3.9.
 * `HasVCDimLE.netMech_isUseful`: their Theorem 3.10, with the constant 768.
 -/
@@ -115,7 +115,7 @@ private theorem exists_sample (h : HasVCDimLE C d) (hd : 1 ≤ d) {records : Lis
     exact ⟨sample, length, fun φ hφ => le_trans (abs_sub_le _ (countQ φ (.ofList middle)) _)
       (le_trans (add_le_add (first φ hφ) (second φ hφ)) (by arith))⟩
 
-/-- **Lemma 3.8.** One size serves every database. -/
+/-- One size serves every database. -/
 theorem exists_close_database (h : HasVCDimLE C d) (hd : 1 ≤ d) (hα : 0 < α) (half : α ≤ 1 / 2) :
     ∃ size : Nat, 0 < size ∧ size ≤ 24 * d * log (1 / α) / α ^ 2 ∧ ∀ D : Database X,
       ∃ D' : Database X, D'.val.card = size ∧ ∀ φ ∈ C, |countQ φ D.val - countQ φ D'.val| ≤ α := by
@@ -126,6 +126,15 @@ theorem exists_close_database (h : HasVCDimLE C d) (hd : 1 ≤ d) (hα : 0 < α)
   obtain ⟨sample, length, close⟩ :=
     h.exists_sample hd nonempty fuel hα half (by arith [bound]) hsize above
   exact ⟨⟨.ofList sample, Nat.lt_of_lt_of_eq hsize length.symm⟩, length, hD ▸ close⟩
+
+/-- **Lemma 3.8.** -/
+theorem exists_small_database (h : HasVCDimLE C d) (hd : 1 ≤ d) (hα : 0 < α) (half : α ≤ 1 / 2)
+    (D : Database X) :
+    ∃ D' : Database X, D'.val.card ≤ 24 * d * log (1 / α) / α ^ 2 ∧
+      ∀ φ ∈ C, |countQ φ D.val - countQ φ D'.val| ≤ α :=
+  have ⟨_, _, small, matched⟩ := h.exists_close_database hd hα half
+  have ⟨D', length, close⟩ := matched D
+  ⟨D', length ▸ small, close⟩
 
 /-- **Theorem 3.9.** All the databases of the size in Lemma 3.8 form a net. -/
 theorem exists_isMinNet [Fintype X] (h : HasVCDimLE C d) (hd : 1 ≤ d) (hα : 0 < α)
