@@ -28,6 +28,7 @@ import Proofs.Probability.LaplaceTail
 import Proofs.Probability.Tail
 import Proofs.Samplers.Gaussian
 import Proofs.Samplers.Selection
+import Proofs.Sensitivity.Records
 
 /-!
 # The claims
@@ -408,6 +409,36 @@ theorem netCounting_law {R : Type} [RealField R] (queries : List CellQuery) {cel
 section
 
 open Model
+
+/-! ## From a file to rows
+
+`Proofs/Model/Records.lean` defines how the text after a header is cut into rows when the schema has
+`multiline = false`. The `Dialect` is public. A line is any bytes but the one that ends lines.
+-/
+
+open Records in
+/-- With `multiline = false`, files that differ by one line give tables that differ by at most one
+row. The line may hold any quotes, delimiters or other line endings, and any bytes may follow the
+lines. A rewritten line adds or removes a row only by turning from or into a skipped blank line. -/
+theorem records_one_line_one_row (dialect : Dialect) (neighbors : Neighbors)
+    (xs ys : List Text) (rest : Text) (areLines : ∀ line ∈ xs ++ ys, dialect.ending ∉ line)
+    (differ : neighbors.Differ xs ys) :
+    let x := readTable dialect (unlines dialect.ending xs ++ rest)
+    let y := readTable dialect (unlines dialect.ending ys ++ rest)
+    x = y ∨ neighbors.Differ x y ∨ Neighbors.addRemove.Differ x y :=
+  readTable_differ rest areLines differ
+
+open Records in
+/-- With `multiline = false`, rewriting one line of a file replaces one row in its place, and so
+keeps the number of rows, provided that blank lines are rows or that neither version is blank. -/
+theorem records_keep_size (dialect : Dialect) (xs ys : List Text) (rest : Text)
+    (areLines : ∀ line ∈ xs ++ ys, dialect.ending ∉ line)
+    (changed : Changed (fun a b => dialect.blankIsRow ∨
+      ¬ isBlank dialect (tidy dialect.ending a) ∧ ¬ isBlank dialect (tidy dialect.ending b))
+      xs ys) :
+    Neighbors.replace.Differ (readTable dialect (unlines dialect.ending xs ++ rest))
+      (readTable dialect (unlines dialect.ending ys ++ rest)) :=
+  readTable_replaced rest areLines changed
 
 /-! ## The sensitivity of each query
 

@@ -9,6 +9,7 @@ MAX_MAGNITUDE = 1e100  # of a bound, so that sums of squares stay finite
 MAX_WEIGHT = 1_000  # of a column in clustering; the least is its inverse
 MAX_RULES = 1_000  # of each kind
 MAX_RECORD_BYTES = 2**20
+MAX_HEAD_BYTES = 2**21  # of a text file's titles and header
 MAX_TITLE_ROWS = 100
 MAX_TITLE_CELLS = 200_000  # not empty; a wide file that lacks a column is refused quickly
 MAX_WORKBOOK_BYTES = 4 * 2**30  # unpacked

@@ -31,7 +31,7 @@ def tell_of_table(repairs: Repairs, relation: Relation, report: Report) -> None:
         report.note("Repairs (exact, so not for publishing):")
     for line in repairs.messages():
         report.note(f"  {line}")
-    _warn_if_heavy(repairs, report)
+    _warn(repairs, report)
 
 
 def tell_of_clients(named: Sequence[tuple[str, Repairs]], report: Report, *, each: bool) -> None:
@@ -52,7 +52,7 @@ def tell_of_clients(named: Sequence[tuple[str, Repairs]], report: Report, *, eac
     if others := repaired[_MAX_CLIENTS_NAMED:]:
         heavy = sum(repairs.heavy for _, repairs in others)
         report.note(f"{len(others):,} more clients had repairs, {heavy:,} of them heavy.")
-    _warn_if_heavy(whole, report)
+    _warn(whole, report)
 
 
 def _tell_size(read: str, relation: Relation, report: Report) -> None:
@@ -62,7 +62,9 @@ def _tell_size(read: str, relation: Relation, report: Report) -> None:
         report.note(f"Read {read} (exact, so not for publishing).")
 
 
-def _warn_if_heavy(repairs: Repairs, report: Report) -> None:
+def _warn(repairs: Repairs, report: Report) -> None:
+    for note in repairs.notes:
+        report.warn(note)
     # One row distorts nothing, and a warning about it would single that row out.
     if repairs.heavy and repairs.changed > 1:
         report.warn(_HEAVY.format("the data"), repairs.messages())

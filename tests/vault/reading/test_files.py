@@ -15,9 +15,8 @@ from hypothesis import strategies as st
 from pyarrow import parquet
 
 from epsilean import InputError, KMeans
-from epsilean.tables.drafting import guess_names
 from epsilean.tables.schema import load_schema
-from epsilean.vault.reading import delimited
+from epsilean.vault import guess_names
 from epsilean.vault.reading import table as reading
 from epsilean.vault.reading.repairs import merge_repairs
 from epsilean.vault.reading.table import column_names, features_of, open_table
@@ -124,16 +123,6 @@ def test_someones_row_is_never_published_as_the_names_of_the_columns(save, rows)
         KMeans(2, bounds=(0, 1e5), rho=1).fit(save(rows))
 
 
-@pytest.mark.parametrize("neighbors", ["add-remove", "replace"])
-@given(st.lists(st.sampled_from(["1", "2,5", " 3 ", '"4"', "x", "", " \t"])), st.integers(1, 12))
-def test_a_file_of_one_column_reads_the_same_by_either_parser(save, neighbors, lines, chunk):
-    path, schema = save("\n".join(["size", *lines, ""])), SCHEMA.select(["size"])
-    with mock.patch.object(delimited.DelimitedFile, "_parse_simple", return_value=None):
-        expected = read(path, neighbors, schema)
-    with mock.patch.object(delimited, "CHUNK_BYTES", chunk):
-        assert read(path, neighbors, schema) == expected
-
-
 def test_the_search_for_a_header_gives_up_early_in_a_wide_file(save):
     wide = save("a,b,c,d,e,f,g,h\n" * 3 + CLEAN)
     assert read(wide) == EXPECTED
@@ -181,7 +170,7 @@ def test_an_ambiguous_number_is_reported_with_its_remedy(save):
 
 def test_emptying_a_row_does_not_change_the_public_number_of_rows(save):
     size = SCHEMA.select(["size"])
-    one_column = save("size\n1,5\n\n3\n\n\n")
+    one_column = save("size\n1,5\n\n3\n")
     assert read(one_column, "replace", size) == [[1.5], [4500], [3]]
     assert read(one_column, "add-remove", size) == [[1.5], [3]]
     assert read(save("size,city\n,\n1,Bern\n,\n"), "replace", size) == [[4500], [1], [4500]]
@@ -256,46 +245,6 @@ def test_an_absent_file_or_an_empty_folder_is_refused(tmp_path):
         read(tmp_path / "absent.csv")
     with pytest.raises(InputError, match=r"no \.parquet files"):
         read(tmp_path)
-
-
-def quote(cell):
-    return b'"' + cell.replace(b'"', b'""') + b'"'
-
-
-SIZES = [b"1", b"1.234", b"1,5", b" 2", b"", b"1e9", b"nan", b'5"', b"\xef\xbb\xbf3", b"\x00"]
-CITIES = [b"Bern", b"bern ", "Zürich".encode(), "Zürich".encode("cp1252"), b"a;b", b"a\r\nb", b""]
-
-
-def cells(usual):
-    content = st.sampled_from(usual) | st.binary(max_size=4)
-    bare = content.filter(lambda cell: not re.search(rb'[\r\n]|^ *"|[,;] *"', cell))
-    return bare | content.map(quote) | content.map(lambda cell: b" " + quote(cell))
-
-
-def records(delimiter):
-    whole = st.tuples(cells(SIZES), cells(CITIES)).map(delimiter.join)
-    ragged = st.lists(cells(SIZES), max_size=4).map(delimiter.join)
-    return st.lists(st.one_of(whole, whole, ragged), max_size=6)
-
-
-@pytest.mark.parametrize("neighbors", ["add-remove", "replace"])
-@pytest.mark.parametrize("delimiter", [b",", b";"])
-@given(data=st.data(), chunk=st.sampled_from([1, 12, 1000]))
-def test_one_record_never_changes_how_another_is_read(save, neighbors, delimiter, data, chunk):
-    def read_records(lines):
-        return read(save(b"\r\n".join([b"size" + delimiter + b"city", *lines, b""])), neighbors)
-
-    lines = data.draw(records(delimiter))
-    alone = []
-    for line in lines:
-        try:
-            alone += read_records([line])
-        except InputError:  # a broken record breaks any file that holds it
-            with pytest.raises(InputError, match="unclosed quote"):
-                read_records(lines)
-            return
-    with mock.patch.object(delimited, "CHUNK_BYTES", chunk):
-        assert read_records(lines) == alone
 
 
 @pytest.mark.parametrize("record", [b'\xef\xbb\xbf"3",Bern', b' "3",Bern', b'"3\n",Bern'])

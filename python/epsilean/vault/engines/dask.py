@@ -134,6 +134,7 @@ def load_on_cluster(
         results = cluster.persist([read(piece) for piece in pieces])
         repairs = merge_repairs(cluster.compute([delayed(itemgetter(1))(r) for r in results]))
         blocks = cluster.persist([delayed(itemgetter(0))(result) for result in results])
+        table.require_unchanged()
         return DaskEngine(cluster, blocks), repairs
     # As the arguments of tasks, blocks stay with the scheduler and outlive any worker.
     encoded = Encoded(table, layout)

@@ -3,21 +3,23 @@
 import bz2
 import gzip
 import lzma
+import re
 import stat
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from epsilean.errors import InputError
+from epsilean.tables.columns import Column
 from epsilean.tables.entries import FileOptions
 from epsilean.text import cannot_open, printable
 from epsilean.vault.reading.delimited import DelimitedFile
 from epsilean.vault.reading.parquet import ParquetFiles
-from epsilean.vault.reading.source import Source
+from epsilean.vault.reading.source import FileSource
 
 _DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh9": bz2.open,
+    b"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
     b"\xfd7zXZ": lzma.open,
 }
 _UNSUPPORTED = {
@@ -34,7 +36,9 @@ _UNSUPPORTED = {
 }
 
 
-def open_file(path: Path, wanted: Sequence[str] | None, options: FileOptions) -> Source:
+def open_file(
+    path: Path, wanted: Sequence[str] | None, options: FileOptions, columns: Sequence[Column] = ()
+) -> FileSource:
     """Open a file, or a folder of Parquet files, and find its header as `find_header` does."""
     try:
         mode = path.stat().st_mode
@@ -55,12 +59,12 @@ def open_file(path: Path, wanted: Sequence[str] | None, options: FileOptions) ->
     if start.startswith(b"PK\x03\x04"):
         from epsilean.vault.reading.workbook import Workbook  # openpyxl is slow to import
 
-        return Workbook(path, wanted, options)
+        return Workbook(path, wanted, options, columns)
     for signature, kind in _UNSUPPORTED.items():
         # Without a header, these could be the first letters of someone's row.
         if start.startswith(signature) and options.names is None:
             raise InputError(
                 f"{printable(str(path))} is {kind}. Save it as CSV, Parquet or plain .xlsx."
             )
-    openers = (opener for magic, opener in _DECOMPRESSORS.items() if start.startswith(magic))
-    return DelimitedFile(path, next(openers, open), wanted, options)
+    openers = (opener for magic, opener in _DECOMPRESSORS.items() if re.match(magic, start))
+    return DelimitedFile(path, next(openers, open), wanted, options, columns)

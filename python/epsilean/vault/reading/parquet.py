@@ -1,7 +1,6 @@
 """A Parquet file, or a folder of them."""
 
 import copy
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,11 +12,12 @@ from pyarrow import parquet
 
 from epsilean.errors import InputError
 from epsilean.tables.header import Header
-from epsilean.tables.limits import MAX_ROWS
-from epsilean.text import printable
+from epsilean.tables.limits import MAX_RECORD_BYTES, MAX_ROWS
+from epsilean.text import printable, quoted
+from epsilean.vault.reading.folders import find_parts
 from epsilean.vault.reading.source import Block
 
-_SUFFIXES = (".parquet", ".parq", ".pq")
+_BATCH_BYTES = 2**26
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -25,13 +25,14 @@ class ParquetFiles:
     """Files in order of name. Folders named `key=value` supply a column, as in Spark's output."""
 
     likely_decimal = "."
+    has_gaps = False
 
     def __init__(self, path: Path, wanted: Sequence[str]) -> None:
         self._root, self._wanted = path, wanted
-        self._paths = _parts(path) if path.is_dir() else [path]
+        self.paths, self.notes = find_parts(path) if path.is_dir() else ([path], [])
         self._row_groups: list[int] | None = None
         self.size = 0
-        for part in reversed(self._paths):
+        for part in reversed(self.paths):
             with _opened(part) as file:
                 self.header = self._header(part, file)
                 self.size += file.metadata.num_rows
@@ -43,26 +44,29 @@ class ParquetFiles:
 
     def blocks(self, positions: Sequence[int], rows: int, *, gaps: bool) -> Iterator[Block]:
         """Yield the wanted columns, which each file may hold in an order of its own."""
-        for part in self._paths:
+        for part in self.paths:
             with _opened(part) as file:
                 header, constants = self._header(part, file), self._partition(part)
                 names = [header.names[position] for position in header.locate(self._wanted)]
-                stored = [name for name in names if name in file.schema_arrow.names]
-                for batch in file.iter_batches(rows, self._row_groups, stored, use_threads=False):
-                    yield [
-                        batch[name] if name in stored else pa.repeat(constants[name], len(batch))
-                        for name in names
-                    ]
+                stored = set(names) & set(file.schema_arrow.names)
+                for group in self._row_groups or range(file.num_row_groups):
+                    for batch in _batches(part, file, group, stored, rows):
+                        yield [
+                            batch[name]
+                            if name in stored
+                            else pa.repeat(constants[name], len(batch))
+                            for name in names
+                        ]
 
     def pieces(self) -> Iterator["ParquetFiles"]:
         """Yield a source for each row group, in order, which another process can read."""
-        for part in self._paths:
+        for part in self.paths:
             with _opened(part) as file:
                 groups = range(file.num_row_groups)
                 sizes = [file.metadata.row_group(group).num_rows for group in groups]
             for group, size in enumerate(sizes):
                 piece = copy.copy(self)
-                piece._root, piece._paths = self._root.absolute(), [part.absolute()]
+                piece._root, piece.paths = self._root.absolute(), [part.absolute()]
                 piece._row_groups, piece.size = [group], size
                 yield piece
 
@@ -80,29 +84,47 @@ class ParquetFiles:
         }
 
 
-def _parts(folder: Path) -> list[Path]:
-    def natural_order(path: Path) -> list[str]:
-        return [piece.zfill(20) for piece in re.split(r"(\d+)", path.as_posix())]
+def _batches(part: Path, file: Any, group: int, names: set[str], rows: int) -> Iterator[Any]:
+    """Read a row group in batches of bounded size, however well its text was compressed."""
+    for field in file.schema_arrow:
+        if field.name in names and pa.types.is_nested(field.type):
+            raise InputError(
+                f"Column {quoted(field.name)} of {printable(str(part))} holds lists or records. "
+                "Leave it out, or save one value to a cell."
+            )
+    stored = file.metadata.row_group(group)
+    columns = {index: stored.column(index) for index in range(stored.num_columns)}
+    columns = {index: it for index, it in columns.items() if it.path_in_schema in names}
+    size = sum(_bytes_per_row(file, column, index) for index, column in columns.items())
+    coded = [index for index, column in columns.items() if _is_repeated_text(column)]
+    with _opened(part, metadata=file.metadata, read_dictionary=coded) as reader:
+        rows = max(1, min(rows, int(_BATCH_BYTES / max(size, 1))))
+        yield from reader.iter_batches(rows, [group], list(names), use_threads=False)
 
-    parts = [
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in _SUFFIXES
-        and path.is_file()
-        and not any(name.startswith(("_", ".")) for name in path.relative_to(folder).parts)
-    ]
-    if not parts:
-        raise InputError(
-            f"{printable(str(folder))} is a folder with no .parquet files. Give the path of a file."
-        )
-    return sorted(parts, key=natural_order)
+
+def _is_repeated_text(column: Any) -> bool:
+    return (
+        column.physical_type == "BYTE_ARRAY" and column.has_dictionary_page and not _delta(column)
+    )
+
+
+def _delta(column: Any) -> bool:
+    return any(encoding.startswith("DELTA") for encoding in column.encodings)
+
+
+def _bytes_per_row(file: Any, column: Any, index: int) -> float:
+    """Estimate what a cell takes once it is unpacked. Text in a dictionary stays there."""
+    if "DELTA_BYTE_ARRAY" in column.encodings:  # the stored size tells nothing
+        return float(MAX_RECORD_BYTES // 4)
+    stored: float = column.total_uncompressed_size / max(column.num_values, 1)
+    return stored + max(file.schema.column(index).length, 1)
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def _opened(path: Path, **options: Any) -> Iterator[Any]:
     try:
         # Without a buffer size, Arrow would load each row group whole.
-        with parquet.ParquetFile(path, buffer_size=2**18, pre_buffer=False) as file:
+        with parquet.ParquetFile(path, buffer_size=2**18, pre_buffer=False, **options) as file:
             yield file
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise InputError(

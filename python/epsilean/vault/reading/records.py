@@ -1,53 +1,67 @@
-"""Splits delimited text into records and cells, without decoding it.
+"""The plain definition of a record, which `Proofs/Model/Records.lean` restates in Lean.
 
-Line endings have already become `\\n`. A quote is special only at the start of a cell.
+Text is not decoded here, and its lines end in `\\n`. A quote is special only at the start of a
+cell, after any spaces, and only if it is closed. With an empty delimiter, a record is one cell.
+Python's `csv` cannot serve: it lets an unclosed quote take the rest of the input.
 """
 
 import re
 from functools import cache
 
+BLANKS = b" \t\x1a"
+_QUOTED = b' *+"((?:[^"]++|"")*+)"'
+_SWAP_ENDINGS = bytes.maketrans(b"\r\n", b"\n\r")
 
-class UnclosedQuote(Exception):
-    """A quoted cell runs past the end of the text, or ends in the middle of a later line's cell."""
 
-    def __init__(self, *, at_end: bool) -> None:
-        super().__init__()
-        self.at_end = at_end
+def swap_endings(text: bytes) -> bytes:
+    """Turn text whose lines end in CR into text whose lines end in LF."""
+    return text.translate(_SWAP_ENDINGS)
+
+
+def without_returns(lines: bytes) -> bytes:
+    """Drop a CR that precedes an LF. Any other belongs to its cell, where it reads as a space."""
+    return lines.replace(b"\r\n", b"\n").replace(b"\r", b" ") if b"\r" in lines else lines
+
+
+def split_record(record: bytes, delimiter: bytes) -> list[bytes]:
+    """Return the cells of one record, which ends in a line break."""
+    if b'"' not in record:
+        return record[:-1].split(delimiter) if delimiter else [record[:-1]]
+    cells = _cell_pattern(delimiter).findall(record)
+    return [inside.replace(b'""', b'"') + rest for inside, rest in cells]
+
+
+def is_misaligned(cells: list[bytes], width: int) -> bool:
+    """Tell whether a value lies beyond the last column, which means that cells have shifted."""
+    return len(cells) > width and bool(b"".join(cells[width:]).strip())
+
+
+def record_end(text: bytes, start: int, stop: int, delimiter: bytes) -> int | None:
+    """Find the end of the record at `start`, if quoted cells may span lines.
+
+    Return None if a quote is open at `stop`, or closes in the middle of a later line's cell.
+    """
+    match = _record_pattern(delimiter).match(text, start, stop)
+    return match.end() if match else None
+
+
+def plain_line_pattern(delimiter: bytes) -> str:
+    """Match a line whose quotes, if any, wrap whole cells: every CSV parser agrees on those."""
+    mark = f"\\x{delimiter[0]:02x}" if delimiter else ""
+    cell = f'(?:[^"\\x00\\n{mark}]*|"(?:[^"\\x00\\n]|"")*")'
+    return f"\\A(?:{cell}[\\n{mark}])*\\z"
 
 
 @cache
 def _cell_pattern(delimiter: bytes) -> re.Pattern[bytes]:
-    rest = b"[^\n" + re.escape(delimiter) + b"]*+"
-    return re.compile(b' *+"((?:[^"]++|"")*+)("?)(' + rest + b")|(" + rest + b")")
+    ends = b"\n" + re.escape(delimiter)
+    return re.compile(b"(?:%b)?+([^%b]*+)[%b]" % (_QUOTED, ends, ends))
 
 
-def split_record(text: bytes, start: int, delimiter: bytes) -> tuple[list[bytes], int]:
-    """Return the cells of the record at `start`, and where the next one starts.
-
-    The text ends in a line break. With an empty delimiter, each record is a single cell.
-    """
-    end = text.index(b"\n", start)
-    line = text[start:end]
-    if b'"' not in line:
-        return line.split(delimiter) if delimiter else [line], end + 1
-    cells, pattern = [], _cell_pattern(delimiter)
-    while True:
-        match = pattern.match(text, start)
-        assert match is not None
-        inside, closing, after, bare = match.groups()
-        if bare is not None:
-            cells.append(bare)
-        elif not closing or (b"\n" in inside and after.strip()):
-            raise UnclosedQuote(at_end=not closing)
-        else:
-            cells.append(inside.replace(b'""', b'"') + after)
-        start = match.end() + 1
-        if text[start - 1] == ord("\n"):
-            return cells, start
-
-
-def simple_lines_pattern(delimiter: bytes) -> str:
-    """Match lines whose quotes, if any, wrap whole cells: every CSV parser agrees on those."""
-    mark = f"\\x{delimiter[0]:02x}"
-    cell = f'(?:[^"\\n{mark}]*|"(?:[^"\\n]|"")*")'
-    return f"\\A(?:{cell}[\\n{mark}])*\\z"
+@cache
+def _record_pattern(delimiter: bytes) -> re.Pattern[bytes]:
+    rest = b"[^\n%b]*+" % re.escape(delimiter)
+    spaces = b"[%b]*+" % b" \t".replace(delimiter or b"\n", b"")
+    on_one_line, spanning = b' *+"(?:[^"\n]++|"")*+"' + rest, b' *+"(?:[^"]++|"")*+"' + spaces
+    cell = b'(?>%b|%b|(?! *+")%b)' % (on_one_line, spanning, rest)
+    return re.compile(b"%b(?:%b%b)*\n" % (cell, re.escape(delimiter) or b"(?!)", cell))

@@ -69,6 +69,7 @@ class Repairs:
     dropped: int = 0
     filled: int = 0
     blank: int = 0  # those of the dropped or filled rows that are empty in every column used
+    notes: list[str] = field(default_factory=list)  # doubts about a file; always to be shown
 
     @property
     def kept(self) -> int:
@@ -141,6 +142,7 @@ def merge_repairs(parts: Sequence[Repairs]) -> Repairs:
         whole.dropped += part.dropped
         whole.filled += part.filled
         whole.blank += part.blank
+        whole.notes += [note for note in part.notes if note not in whole.notes]
     return whole
 
 

@@ -15,16 +15,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from epsilean.errors import InputError
-from epsilean.tables.columns import NumericColumn
+from epsilean.tables.columns import Column, NumericColumn
 from epsilean.tables.entries import FileOptions
 from epsilean.tables.limits import BLOCK_CELLS, MAX_ROWS
 from epsilean.tables.numerals import is_numeral
 from epsilean.tables.schema import Schema
-from epsilean.text import LEGACY_ENCODING, decode, quoted
-from epsilean.vault.reading.cells import CellReader, Cells, Notation, Status
+from epsilean.text import decode, quoted
+from epsilean.vault.reading.cells import CellReader, Cells, Status
 from epsilean.vault.reading.memory import open_memory
 from epsilean.vault.reading.repairs import ColumnRepairs, Repairs
-from epsilean.vault.reading.source import Block, Source
+from epsilean.vault.reading.source import Block, Source, notation_of
+from epsilean.vault.reading.stored import StoredTable
 
 Progress = Callable[[int], object]
 
@@ -45,13 +46,9 @@ class Table:
                 f'neighbors must be "add-remove" or "replace", not {quoted(neighbors)}.'
             )
         self.schema, self.neighbors, self._progress = schema, neighbors, progress
-        self._source = _open(data, schema.names, schema.file)
+        self._source = _open(data, schema.columns, schema.file)
         self._positions = self._source.header.locate(schema.names)
-        self._notation = Notation(
-            decimal=schema.file.decimal or self._source.likely_decimal,
-            certain=schema.file.decimal is not None,
-            encoding=schema.file.encoding or LEGACY_ENCODING,
-        )
+        self._notation = notation_of(schema.file, self._source.likely_decimal)
         self.array: NDArray[Any] | None = data if _is_plain_array(data, schema) else None
         self.repairs: Repairs | None = None
 
@@ -68,6 +65,11 @@ class Table:
             piece._source, piece._progress, piece.repairs = source, None, None
             pieces.append(piece)
         return pieces
+
+    def require_unchanged(self) -> None:
+        """Refuse a file that has changed since it was opened. Each pass ends with this."""
+        if isinstance(self._source, StoredTable):
+            self._source.require_unchanged()
 
     def features(self, *, strict: bool = False) -> Iterator[NDArray[np.float64]]:
         """Yield blocks of shape (n, d) for clustering. With `strict`, refuse as `check` does."""
@@ -101,7 +103,10 @@ class Table:
         columns, replace = self.schema.columns, self.neighbors == "replace"
         readers = [CellReader(column, self._notation) for column in columns]
         repairs = Repairs([ColumnRepairs(column) for column in columns])
-        rows = max(256, BLOCK_CELLS // len(columns))
+        # A block costs some time for each column, so that of a wide table has more cells.
+        rows = max(
+            BLOCK_CELLS // len(columns), min(BLOCK_CELLS // 1024, 4 * BLOCK_CELLS // len(columns))
+        )
         for block in self._source.blocks(self._positions, rows, gaps=replace):
             values, status = _read_block(readers, block)
             _clamp(values, repairs)
@@ -122,6 +127,7 @@ class Table:
                 self._progress(repairs.rows)
             if values.size:
                 yield values, status
+        repairs.notes = list(getattr(self._source, "notes", ()))
         self.repairs = repairs
         if strict:
             repairs.require_readable_columns()
@@ -183,12 +189,10 @@ def features_of(source: Any, schema: Schema, neighbors: str) -> NDArray[np.float
     return np.concatenate(blocks) if blocks else np.empty((0, len(schema.feature_names)))
 
 
-def _open(data: Any, wanted: Sequence[str], options: FileOptions) -> Source:
-    if not isinstance(data, str | os.PathLike):
-        return open_memory(data, wanted)
-    from epsilean.vault.reading.files import open_file  # arrays are read without importing Arrow
-
-    return open_file(Path(data), wanted, options)
+def _open(data: Any, columns: Sequence[Column], options: FileOptions) -> Source:
+    if isinstance(data, str | os.PathLike):
+        return StoredTable(Path(data), columns, options)
+    return open_memory(data, [column.name for column in columns])
 
 
 def _is_plain_array(data: Any, schema: Schema) -> bool:

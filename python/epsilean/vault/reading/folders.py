@@ -1,0 +1,86 @@
+"""Finds the Parquet files of a folder, so that each row is read once."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from epsilean.errors import InputError
+from epsilean.text import cannot_open, printable
+
+# A file with such a name is a part even if it is damaged, so that it is refused and not skipped.
+_NAMED_AS_PART = re.compile(
+    r".*\.(parquet|parq|pq)(\.(?!crc$)\w+)?|part[-.]\d[\w-]*", re.IGNORECASE
+)
+# Beside these, a folder also holds files whose rows were deleted, rewritten or never committed.
+_LOGS = {
+    "_delta_log": "Delta Lake",
+    ".hoodie*": "Hudi",
+    "metadata/*.metadata.json*": "Iceberg",
+    "snapshot/snapshot-*": "Paimon",
+    "_spark_metadata": "Spark streaming",
+    "_started_*": "Databricks",
+    "ducklake-*.parquet": "DuckLake",
+}
+
+
+def find_parts(folder: Path) -> tuple[list[Path], list[str]]:
+    """Return the parts in order of name, and a note if other files were passed over.
+
+    As in `pyarrow.dataset`, a name that starts with `_` or `.` is hidden, and links are followed.
+    """
+    inner = folder.resolve()
+    while ("=" in inner.name or inner.name == "data") and inner != inner.parent:
+        inner = inner.parent
+        _refuse_log(inner)
+    try:
+        files = sorted(_visible_files(folder, {}), key=_natural_order)
+        parts = list(filter(_is_part, files))
+    except OSError as error:
+        raise cannot_open(Path(error.filename or folder), "data file", error) from None
+    where = printable(str(folder))
+    if not parts:
+        raise InputError(f"{where} is a folder with no .parquet files. Give the path of a file.")
+    if others := sorted(set(files) - set(parts)):
+        example = printable(str(others[0].relative_to(folder)))
+        return parts, [
+            f"Files in {where} that are not Parquet were skipped: {len(others):,}, such as "
+            f"{example}. If they hold rows, save them as Parquet."
+        ]
+    return parts, []
+
+
+def _visible_files(folder: Path, seen: dict[str, Path]) -> Iterator[Path]:
+    _refuse_log(folder)
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith(("_", ".")):
+            continue
+        if (first := seen.setdefault(os.path.realpath(path), path)) != path:
+            raise InputError(
+                f"{printable(str(path))} and {printable(str(first))} are the same, so their rows "
+                "would count twice. Remove the link."
+            )
+        yield from _visible_files(path, seen) if path.is_dir() else [path]
+
+
+def _refuse_log(folder: Path) -> None:
+    for pattern, kind in _LOGS.items():
+        if any(folder.glob(pattern)):
+            raise InputError(
+                f"{printable(str(folder))} is a {kind} table. Only its log knows which files are "
+                "current, and the others would bring back deleted people or count some twice. "
+                "Export the table to a new Parquet file, or load it and pass the data frame."
+            )
+
+
+def _is_part(path: Path) -> bool:
+    if _NAMED_AS_PART.fullmatch(path.name):
+        return True
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) == b"PAR1"
+
+
+def _natural_order(path: Path) -> str:
+    return re.sub(r"\d+", lambda number: number[0].zfill(20), path.as_posix())
