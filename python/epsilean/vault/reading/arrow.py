@@ -1,6 +1,7 @@
 """Reads a column of Arrow cells quickly, with the outcome that `CellReader.read` gives each."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ _NOT_THOUSANDS = r"[0-9]+[.,](?:[0-9]{1,2}|[0-9]{4,})|(?:0|[0-9]{4,})[.,][0-9]{3
 _PLAIN = {
     mark: rf"{_SIGN}(?:[0-9]+(?:[{mark}][0-9]+)?|{_NOT_THOUSANDS}){_EXPONENT}" for mark in ".,"
 }
+_STRETCH = 4096
 
 
 def read_arrow(reader: CellReader, array: Any) -> Cells:
@@ -107,10 +109,38 @@ def _without_views(array: Any) -> Any:
 
 
 def _read_numerals(reader: CellReader, text: Any) -> Cells:
-    mark = reader.notation.decimal
-    if mark == "." and (numbers := _all_finite(text)) is not None:
-        return reader.read_array(numbers)
-    plain = pc.match_substring_regex(text, _PLAIN[mark])
+    if reader.notation.decimal != ".":
+        return _read_by_pattern(reader, text)
+    numbers = _cast_finite(text)
+    cells = reader.read_array(numbers)
+    if (others := np.isnan(numbers)).any():
+        cells[0][others], cells[1][others] = _read_by_pattern(reader, text.filter(others))
+    return cells
+
+
+def _cast_finite(text: Any) -> NDArray[np.float64]:
+    """Parse the cells that Arrow's cast can, as most are. Any other is NaN, and perhaps more."""
+    numbers = np.full(len(text), np.nan)
+    _, offsets, content = text.buffers()
+    bounds = np.frombuffer(offsets, np.int64, len(text) + 1, 8 * text.offset)
+    if not content:
+        return numbers
+    # One bad cell fails a whole cast. So skip words and empty cells, and cast a stretch at a time.
+    last = np.frombuffer(content, np.uint8)[bounds[1:] - 1]
+    likely = (ord("0") <= last) & (last <= ord("9")) & (bounds[1:] > bounds[:-1])
+    text = text if likely.all() else text.filter(likely)
+    parsed = np.full(len(text), np.nan)
+    with suppress(pa.ArrowInvalid, UnicodeDecodeError):
+        text[:16].cast(pa.float64())  # a cast is slow to fail for many cells
+        for start in range(0, len(text), _STRETCH):
+            with suppress(pa.ArrowInvalid, UnicodeDecodeError):
+                parsed[start : start + _STRETCH] = text.slice(start, _STRETCH).cast(pa.float64())
+    numbers[likely] = np.where(np.isfinite(parsed), parsed, np.nan)
+    return numbers
+
+
+def _read_by_pattern(reader: CellReader, text: Any) -> Cells:
+    plain = pc.match_substring_regex(text, _PLAIN[reader.notation.decimal])
     numerals = pc.ascii_trim_whitespace(text.filter(plain).cast(pa.large_string()))
     numbers = _to_numpy(pc.replace_substring(numerals, ",", ".").cast(pa.float64()))
     values, status = np.empty(len(text)), np.empty(len(text), np.uint8)
@@ -118,17 +148,6 @@ def _read_numerals(reader: CellReader, text: Any) -> Cells:
     values[quick], status[quick] = reader.read_array(numbers)
     values[~quick], status[~quick] = _read_distinct(reader, text.filter(pc.invert(plain)))
     return values, status
-
-
-def _all_finite(text: Any) -> NDArray[np.float64] | None:
-    """Parse a column that holds nothing but finite numbers, as most do."""
-    try:
-        # A cast is slow to fail, so try a few cells first.
-        text[:64].cast(pa.float64())
-        numbers = _to_numpy(text.cast(pa.float64()))
-    except (pa.ArrowInvalid, UnicodeDecodeError):
-        return None
-    return numbers if np.isfinite(numbers).all() else None
 
 
 def _read_distinct(reader: CellReader, text: Any) -> Cells:
