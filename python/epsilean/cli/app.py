@@ -8,6 +8,7 @@ import typer.core
 from typer import Exit, Typer
 
 from epsilean.cli import lean, ledger, site
+from epsilean.cli.assign import assign
 from epsilean.cli.audit import audit
 from epsilean.cli.demo import demo
 from epsilean.cli.experiment import experiment
@@ -75,7 +76,7 @@ def _group(summary: str, *commands: Callable[..., None]) -> Typer:
 app = _group(
     "Release clusters and synthetic tables under differential privacy, with proofs in Lean."
     "\n\n\b\nExample:\n  epsilean demo --out demo",
-    *(demo, kmeans, synth, federated, verify, audit, schema, sweep, experiment),
+    *(demo, kmeans, assign, synth, federated, verify, audit, schema, sweep, experiment),
 )
 app.add_typer(
     _group(

@@ -70,6 +70,9 @@ def _describe(ledger: "Ledger") -> None:
     if rows:
         header = ["#", "time", "method", "neighbors", "rows per person", "rho spent", "rho left"]
         say_table(header, rows)
+    for position, entry in enumerate(entries, start=1):
+        if entry.description:
+            say(f"Release {position}: {entry.description}")
     say(f"Spent: rho = {loss(total.rho - remaining)}. Remaining: rho = {remainder(remaining)}.")
     group = min((entry.rows_per_person for entry in entries), default=1)
     if group > 1:

@@ -40,15 +40,22 @@ class Lattice:
             raise ValueError("The corners of the box are outside the lattice's ball.")
 
     @classmethod
-    def box(cls, low: ArrayLike, high: ArrayLike, *, scale: bool = True) -> "Lattice":
-        """Clamp to the bounds. With `scale`, every feature's range gets the same length."""
+    def box(
+        cls, low: ArrayLike, high: ArrayLike, *, scale: bool = True, weights: ArrayLike = 1.0
+    ) -> "Lattice":
+        """Clamp to the bounds. With `scale`, every feature's range gets the same length.
+
+        Each feature is then stretched by its weight.
+        """
         low, high = np.array(low, np.float64), np.array(high, np.float64)
         half = np.maximum((high - low) / 2, SMALLEST_EXTENT)
-        if scale:
+        stretch = np.ones(len(half)) * np.asarray(weights) / np.max(weights)
+        if scale and (stretch == 1).all():
             limits = np.full(len(half), isqrt(LATTICE_RADIUS**2 // len(half)))
             steps = limits / half
         else:
-            steps = np.full(len(half), LATTICE_RADIUS / np.linalg.norm(half))
+            stretch = stretch / half if scale else stretch
+            steps = stretch * (LATTICE_RADIUS / np.linalg.norm(half * stretch))
             limits = np.floor(half * steps).astype(np.int64)
         return cls(low, high, (low + high) / 2, steps, limits)
 

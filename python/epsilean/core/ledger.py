@@ -4,6 +4,7 @@ import os
 import re
 import secrets
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -27,6 +28,9 @@ _TABLES = (
         time TEXT NOT NULL, method TEXT NOT NULL, rho TEXT NOT NULL, neighbors TEXT NOT NULL,
         rows_per_person INTEGER NOT NULL, charge TEXT NOT NULL)""",
 )
+# Made by the first charge that has a description. A reader that knows no such table ignores it, so
+# ledgers with and without it have the same version.
+_DESCRIPTIONS = "CREATE TABLE IF NOT EXISTS descriptions (id TEXT PRIMARY KEY, text TEXT NOT NULL)"
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class Entry:
     neighbors: str
     rows_per_person: int
     charge: Fraction
+    description: str = ""
 
 
 @implements("ledger_isZCDP")
@@ -136,10 +141,13 @@ class Ledger:
     def entries(self) -> list[Entry]:
         """Return every release, checked against what is left so that damage frees no budget."""
         with self._transaction() as database:
+            texts: defaultdict[str, str] = defaultdict(str)
+            if database.execute("PRAGMA table_info(descriptions)").fetchall():
+                texts.update(database.execute("SELECT id, text FROM descriptions"))
             rows = database.execute("SELECT * FROM releases ORDER BY number")
             entries = [
-                Entry(entry_id, time, method, Fraction(rho), neighbors, group, Fraction(charge))
-                for _, entry_id, time, method, rho, neighbors, group, charge in rows
+                Entry(key, time, method, Fraction(rho), near, group, Fraction(charge), texts[key])
+                for _, key, time, method, rho, near, group, charge in rows
             ]
             self._audit(database)
             return entries
@@ -180,7 +188,9 @@ class Ledger:
         """Check the whole ledger, and refuse a release that it cannot pay for."""
         self._after(release, self._checked_remaining())
 
-    def charge(self, release: Guarantee, *, entry_id: str, method: str) -> Fraction:
+    def charge(
+        self, release: Guarantee, *, entry_id: str, method: str, description: str = ""
+    ) -> Fraction:
         """Commit a release's cost to disk and return it, or raise and change nothing."""
         self.price(release)
         with self._transaction("IMMEDIATE") as database:
@@ -193,6 +203,9 @@ class Ledger:
                 "INSERT INTO releases VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
                 (entry_id, time, method, *record),
             )
+            if description:
+                database.execute(_DESCRIPTIONS)
+                database.execute("INSERT INTO descriptions VALUES (?, ?)", (entry_id, description))
             database.execute("UPDATE budget SET remaining = ?", (str(after),))
         return before - after
 

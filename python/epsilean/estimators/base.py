@@ -1,11 +1,11 @@
 """What a fitted private clustering can do, however it was fitted."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import fields
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,8 +16,11 @@ from epsilean import vault
 from epsilean.core.arrays import FloatArray
 from epsilean.errors import InputError
 from epsilean.release.clusters import ClusterRelease
+from epsilean.release.job import Warnings
+from epsilean.release.stored import load_clusters
 from epsilean.tables.header import Header
 from epsilean.tables.schema import positional_names
+from epsilean.text import quoted
 from epsilean.vault import nonprivate
 
 
@@ -27,6 +30,21 @@ class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: 
     Labels, distances and scores are computed from the rows that they are given, so they are as
     private as those rows. That is also why there is no `labels_` and no `inertia_`.
     """
+
+    @classmethod
+    def load(cls, directory: str | os.PathLike[str]) -> Self:
+        """Return the fitted model of a release's folder, from `save` or from the command line.
+
+        It predicts exactly as the model that made the folder did. It has no budget for a `fit`.
+        """
+        release = load_clusters(directory)
+        space, parameters = release.space, release.receipt["parameters"]
+        bounded = {"schema": release.receipt["schema"], "scale": parameters["scale"]}
+        ball = space.lattice.radius is not None
+        model = cls(len(release.centers), **({"radius": space.lattice.radius} if ball else bounded))
+        names = space.schema.names
+        model._keep(release, None if names == positional_names(len(names)) else names)
+        return model
 
     def _terms(self) -> vault.Terms:
         given = self.get_params(deep=False)
@@ -101,15 +119,18 @@ class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: 
         return chain.from_iterable(map(self._distances_of_part, nonprivate.parts(X)))
 
     def _distances_of_part(self, X: Any) -> Iterator[FloatArray]:
-        X = self._like_fitted(X)
-        space, shape = self._release.space, list(getattr(X, "shape", ()))
-        expected = len(space.schema.names)
-        if string_columns(X) is None and len(shape) == 2 and shape[1] != expected:
+        space, table = self._release.space, self._like_fitted(X)
+        expected, width = len(space.schema.names), _unnamed_width(table)
+        if width is not None and width != expected:
             raise InputError(
-                f"X has {shape[1]} features, but {type(self).__name__} is expecting {expected} "
-                "features as input."
+                f"X has {width} features, but {type(self).__name__} is expecting {expected} "
+                "features as input." + " Reshape your data: one row is [[1, 2]]." * (width == 1)
             )
-        return nonprivate.squared_distances(X, space.schema, space.lattice, self.cluster_centers_)
+        if hasattr(self, "feature_names_in_") and _unnamed_width(X) is not None:
+            warn_of_order(tuple(self.feature_names_in_), space.schema.names)
+        return nonprivate.squared_distances(
+            table, space.schema, space.lattice, self.cluster_centers_, Warnings()
+        )
 
     def _like_fitted(self, X: Any) -> Any:
         """Match columns by position when only one of `X` and the fitted table has names."""
@@ -121,6 +142,36 @@ class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: 
         if names is not None and wanted == positional_names(len(wanted)):
             return X if set(wanted) <= set(names) else np.asarray(X)
         return X
+
+
+def _unnamed_width(table: Any) -> int | None:
+    """Return the number of columns of a table that has no names, if all its rows agree on it."""
+    if isinstance(table, list | tuple):
+        widths = {
+            None if isinstance(row, Mapping) else len(row) if _is_row(row) else 1
+            for row in table
+            if row is not None
+        }
+        return widths.pop() if len(widths) == 1 else None
+    shape = tuple(getattr(table, "shape", ()))
+    return shape[1] if len(shape) == 2 and string_columns(table) is None else None
+
+
+def _is_row(row: object) -> bool:
+    return isinstance(row, list | tuple) or getattr(row, "ndim", 0) > 0
+
+
+def warn_of_order(header: Sequence[str] | None, wanted: Sequence[str]) -> None:
+    """Warn if the centres' columns and `feature_names_in_` are in different orders."""
+    used = [] if header is None else Header(header, "the data").locate(wanted)
+    if header is not None and used != sorted(used):
+        first = next(at for at, place in zip(used, sorted(used), strict=True) if at != place)
+        Warnings().warn(
+            f"The frame's columns are in another order than the bounds or the schema, from "
+            f"{quoted(header[first])} on. cluster_centers_, init and lists of rows follow the "
+            "bounds or the schema, but feature_names_in_ and arrays given to predict follow the "
+            "frame. Put both in one order before fitting, as with X[list(bounds)]."
+        )
 
 
 def string_columns(table: Any) -> tuple[str, ...] | None:

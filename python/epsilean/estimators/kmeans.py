@@ -6,7 +6,7 @@ from typing import Any, Self
 from epsilean import vault
 from epsilean.core.accounting import Number
 from epsilean.core.ledger import Ledger
-from epsilean.estimators.base import ReleasedClusters, string_columns
+from epsilean.estimators.base import ReleasedClusters, string_columns, warn_of_order
 from epsilean.links import implements
 from epsilean.release.features import read_space
 from epsilean.release.job import run_job
@@ -113,5 +113,6 @@ class KMeans(ReleasedClusters):
             scale=self.scale,
         )
         names = string_columns(X)
+        warn_of_order(names, space.schema.names)
         self._keep(run_job(job, vault.OneTable(X), self._terms()), names)
         return self

@@ -1,97 +1,127 @@
-"""The picture of a clustering. It is given released values only, so it can show no row."""
+"""The picture of a clustering. It is given released values only, so it can show no row.
 
-import warnings
-from collections.abc import Iterable
+Pillow draws it, because loading Matplotlib would take longer than clustering most tables.
+"""
+
+from functools import cache
+from importlib.util import find_spec
 from io import BytesIO
-from math import floor, log10
+from pathlib import Path
 
-import numpy as np
+from PIL import Image, ImageDraw, ImageFont
 
 from epsilean.core.arrays import FloatArray, IntArray
-from epsilean.plotting import Axes, Figure, MaxNLocator, style
-from epsilean.release.features import MIN_STEPS, FeatureSpace
+from epsilean.release.features import FeatureSpace
+from epsilean.release.traits import Trait, largest_clusters, traits_of
 
-_MAX_FEATURES = 24
-_MAX_LABELED_CLUSTERS = 30
-_MAX_NAME_LENGTH = 36
-_MAX_PLAIN_LENGTH = 9
+_MAX_CLUSTERS = 30
+_TRAITS = 4
+# In pixels.
+_MARGIN, _TOP, _ROW, _FOOT = 24, 92, 92, 56
+_SIZE_WIDTH, _TRAIT_WIDTH, _GAP = 190, 270, 30
+
+_INK, _FAINT, _TRACK, _STRIPE = "#1a1a1a", "#5f6368", "#d9dce1", "#f5f6f8"
+_SIZE, _ABOVE, _BELOW, _ALARM = "#7fa6cf", "#c2452d", "#2166ac", "#b00020"
+# Bounds the time that fitting a user's text takes.
+_MAX_LETTERS = 80
 
 
 def plot_clusters(
     space: FeatureSpace, centers: FloatArray, sizes: IntArray, error_bar: int | None, private: bool
 ) -> bytes:
-    """Return a PNG with a row for each cluster: its centre, then its size."""
-    image = BytesIO()
-    with style.context("default"), warnings.catch_warnings():
-        # A name in a script that the font lacks is drawn as boxes. The CSV has it in full.
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = draw_clusters(space, centers, sizes, error_bar, private)
-        figure.savefig(image, format="png", dpi=120, metadata={"Software": None})
-    return image.getvalue()
+    """Return a PNG with a row for each cluster: its size, then what sets it apart."""
+    traits, shown = (
+        traits_of(space, centers, sizes, _TRAITS),
+        largest_clusters(sizes, _MAX_CLUSTERS),
+    )
+    across = max(2, *(len(traits[cluster]) for cluster in shown))
+    width = 2 * _MARGIN + _SIZE_WIDTH + across * (_GAP + _TRAIT_WIDTH)
+    image = Image.new("RGB", (width, _TOP + _ROW * len(shown) + _FOOT), "white")
+    pen = ImageDraw.Draw(image)
 
-
-def draw_clusters(
-    space: FeatureSpace, centers: FloatArray, sizes: IntArray, error_bar: int | None, private: bool
-) -> Figure:
-    features = min(centers.shape[1], _MAX_FEATURES)
-    longest = min(max(map(len, space.schema.feature_names)), _MAX_NAME_LENGTH)
-    width = 2.5 + 0.6 * features
-    height = 2 + 0.07 * longest + 0.3 * min(len(centers), _MAX_LABELED_CLUSTERS)
-    figure = Figure(figsize=(width + 3.5, height), layout="constrained")
-    left, right = figure.subplots(1, 2, sharey=True, width_ratios=(width, 3.5))
-    _draw_centers(left, space, centers)
-    right.barh(np.arange(len(sizes)), sizes, xerr=error_bar, color="#7fa6cf", ecolor="#333333")
-    right.set_title("Noisy sizes" + ("" if error_bar is None else ", with 95% error bars"))
-    right.set_xlim(left=0)
-    right.xaxis.set_major_locator(MaxNLocator(4, integer=True))
-    right.spines[["top", "right"]].set_visible(False)
-    figure.supxlabel("Red is above the average of the centres, and blue is below it.", fontsize=9)
+    title = "What sets each cluster apart"
+    if len(shown) < len(sizes):
+        title += f": the {len(shown)} largest of {len(sizes):,}"
+    _write(pen, (_MARGIN, 38), title, size=22, bold=True)
     if not private:
-        figure.suptitle("Seeded: NOT private", color="#b00020")
-    return figure
+        _write(pen, (width - _MARGIN, 76), "Seeded: NOT private", _ALARM, bold=True, anchor="rs")
+    _write(pen, (_MARGIN, 76), "Noisy size" + ("" if error_bar is None else ", 95% error"), _FAINT)
+    _write(pen, (_MARGIN + _SIZE_WIDTH + _GAP, 76), "Greatest difference first", _FAINT)
+    for row, cluster in enumerate(shown):
+        top = _TOP + _ROW * row
+        if row % 2 == 0:
+            pen.rectangle((0, top, width, top + _ROW), _STRIPE)
+        _draw_size(pen, top, cluster, sizes, error_bar)
+        for place, trait in enumerate(traits[cluster]):
+            left = _MARGIN + _SIZE_WIDTH + _GAP + place * (_GAP + _TRAIT_WIDTH)
+            _draw_trait(pen, left, top, trait)
+    legend = (
+        "Each bar runs from the average of all clusters (the tick) to this cluster's centre.",
+        "A track spans 0 to 100% of a cluster's rows, or the least centre to the greatest.",
+    )
+    for line, text in enumerate(legend):
+        _write(pen, (_MARGIN, image.height - _FOOT + 24 + 18 * line), text, _FAINT, size=13)
+    file = BytesIO()
+    image.save(file, "PNG", compress_level=1)
+    return file.getvalue()
 
 
-def _draw_centers(axes: Axes, space: FeatureSpace, centers: FloatArray) -> None:
-    """Colour each value by its offset from the other centres, in the clustering's geometry."""
-    offsets = (centers - centers.mean(axis=0)) * space.lattice.steps
-    shown = np.sort(np.argsort(-offsets.std(axis=0), kind="stable")[:_MAX_FEATURES])
-    # Wider than the offsets, so that black text can be read on every colour.
-    extent = 1.8 * max(np.abs(offsets).max(), 1)
-    axes.imshow(offsets[:, shown], cmap="RdBu_r", vmin=-extent, vmax=extent, aspect="auto")
-    names = [_label(space.schema.feature_names[feature]) for feature in shown]
-    axes.set_xticks(range(len(shown)), names, rotation=40, ha="right", parse_math=False)
-    axes.set_ylabel("Cluster")
-    partial = f": the {len(shown)} features that differ most"
-    axes.set_title("Centres" + (partial if len(shown) < centers.shape[1] else ""))
-    if len(centers) <= _MAX_LABELED_CLUSTERS:
-        axes.set_yticks(range(len(centers)))
-        for row, texts in enumerate(center_texts(space, centers, shown)):
-            for column, text in enumerate(texts):
-                axes.text(column, row, text, ha="center", va="center", fontsize=8)
+def _draw_size(
+    pen: ImageDraw.ImageDraw, top: int, cluster: int, sizes: IntArray, error_bar: int | None
+) -> None:
+    size, error = int(sizes[cluster]), error_bar or 0
+    scale = _SIZE_WIDTH / max(int(sizes.max()) + error, 1)
+    _write(pen, (_MARGIN, top + 26), f"Cluster {cluster}", bold=True)
+    margin = "" if error_bar is None else f" ± {error:,}"
+    _write(pen, (_MARGIN, top + 50), _fitted(f"{size:,}{margin}", _SIZE_WIDTH))
+    pen.rectangle((_MARGIN, top + 62, _MARGIN + size * scale, top + 78), _SIZE)
+    if error:
+        ends = (_MARGIN + max(size - error, 0) * scale, _MARGIN + (size + error) * scale)
+        pen.line([(end, top + 70) for end in ends], _INK, 2)
 
 
-def center_texts(
-    space: FeatureSpace, centers: FloatArray, features: Iterable[int]
-) -> list[tuple[str, ...]]:
-    """Write some features of each centre, with the digits that it takes to tell centres apart."""
-    columns = [_column_texts(centers[:, j], space.lattice.steps[j]) for j in features]
-    return list(zip(*columns, strict=True))
+def _draw_trait(pen: ImageDraw.ImageDraw, left: int, top: int, trait: Trait) -> None:
+    color = _ABOVE if trait.position >= trait.overall_position else _BELOW
+    column = trait.column
+    about = [column.description] if column.description else []
+    heading = " · ".join(about if trait.category is None else [column.name, *about])
+    _write(pen, (left, top + 22), _fitted(heading, _TRAIT_WIDTH, 13), _FAINT, size=13)
+    _write(pen, (left, top + 42), _fitted(trait.category or column.name, _TRAIT_WIDTH))
+    _write(pen, (left, top + 62), trait.value, color, bold=True)
+    overall = f"overall {trait.overall}"
+    _write(pen, (left + _TRAIT_WIDTH, top + 62), overall, _FAINT, size=13, anchor="rs")
+    here, usual = (left + _TRAIT_WIDTH * at for at in (trait.position, trait.overall_position))
+    pen.rectangle((left, top + 75, left + _TRAIT_WIDTH, top + 77), _TRACK)
+    pen.rectangle((min(here, usual), top + 72, max(here, usual), top + 80), color)
+    pen.rectangle((usual - 1, top + 69, usual + 1, top + 83), _INK)
 
 
-def _column_texts(values: FloatArray, steps_per_unit: float) -> list[str]:
-    largest = float(np.abs(values).max())
-    # The last digit is about a hundredth of the range, and no finer than the lattice resolves.
-    extent = max(np.ptp(values), min(MIN_STEPS / steps_per_unit, largest)) or 1
-    last = floor(log10(2 * extent)) - 2
-    plain = [f"{value:z,.{max(-last, 0)}f}" for value in values]
-    if max(map(len, plain)) <= _MAX_PLAIN_LENGTH:
-        return plain
-    digits = int(np.clip(floor(log10(largest or extent)) - last + 1, 1, 16))
-    return [f"{value:.{digits}g}" for value in values]
+def _write(
+    pen: ImageDraw.ImageDraw,
+    at: tuple[int, int],
+    text: str,
+    color: str = _INK,
+    size: int = 15,
+    *,
+    bold: bool = False,
+    anchor: str = "ls",
+) -> None:
+    pen.text(at, text, color, _font(size, bold), anchor)
 
 
-def _label(name: str) -> str:
-    """Shorten a name in the middle, since a category comes at the end."""
-    name = "".join(character if character.isprintable() else " " for character in name)
-    half = _MAX_NAME_LENGTH // 2
-    return name if len(name) <= _MAX_NAME_LENGTH else f"{name[: half - 1]}…{name[-half:]}"
+def _fitted(text: str, width: int, size: int = 15) -> str:
+    """Put text on one line, and cut it short if it is wider than `width`."""
+    text = "".join(letter if letter.isprintable() else " " for letter in text[:_MAX_LETTERS])
+    while (length := _font(size, False).getlength(text)) > width:
+        text = text[: min(int(len(text) * width / length), len(text) - 2)].rstrip() + "…"
+    return text
+
+
+@cache
+def _font(size: int, bold: bool) -> ImageFont.FreeTypeFont:
+    """Matplotlib's own font, which has many scripts. Others become boxes, and are in the CSV."""
+    matplotlib = find_spec("matplotlib")
+    assert matplotlib is not None
+    name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
+    path = Path(str(matplotlib.origin)).with_name("mpl-data") / "fonts" / "ttf" / name
+    return ImageFont.truetype(path, size)

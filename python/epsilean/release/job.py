@@ -15,7 +15,7 @@ from typing import Generic, Protocol, TypeVar
 from epsilean import vault
 from epsilean.core.guarantee import Guarantee
 from epsilean.release.saving import Destination, Release
-from epsilean.release.wording import summarize
+from epsilean.release.wording import describe_release, summarize
 
 Result = TypeVar("Result")
 Made = TypeVar("Made", bound=Release)
@@ -36,6 +36,8 @@ class Forecast(Generic[Result]):
     clients_needed: int = 0
     # The tables take at most the first, and the second for each row of the data.
     table_bytes: tuple[int, int] = (0, 0)
+    # What the ledger calls the release.
+    subject: str = "A synthetic table"
 
 
 class Job(Protocol[Result, Made_co]):
@@ -101,6 +103,9 @@ def run_and_save(
         for warning in forecast.warnings:
             report.warn(warning)
         rows.warn_if_fewer_clients(forecast.clients_needed, report)
+        plan.description = describe_release(
+            forecast.subject, job.layout.schema, plan.guarantee, out
+        )
         if not dry_run:
             with _holding_room(rows, forecast, destination), report.progress("Releasing") as spent:
                 made = job.publish(plan.run(rows, forecast.analyst, forecast.needs, spent), plan)

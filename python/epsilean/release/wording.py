@@ -8,6 +8,10 @@ from epsilean.core.accounting import round_down, round_up
 from epsilean.core.guarantee import Guarantee
 from epsilean.core.queries import Relation
 from epsilean.core.sharing import Sharing
+from epsilean.tables.schema import Schema
+from epsilean.text import printable
+
+_MAX_COLUMNS_NAMED = 30
 
 
 def loss(value: Fraction) -> str:
@@ -30,6 +34,16 @@ def describe_guarantee(guarantee: Guarantee) -> str:
     change = "adding or removing" if relation.neighbors == "add-remove" else "replacing"
     units = f"one {relation.unit}" if relation.group == 1 else f"up to {relation.group} rows"
     return f"{text}, for {change} {units}"
+
+
+def describe_release(subject: str, schema: Schema, guarantee: Guarantee, out: Path | None) -> str:
+    """Say what a release is, for its line in the ledger. Only public things go in."""
+    columns = ", ".join(schema.names[:_MAX_COLUMNS_NAMED])
+    if len(schema.names) > _MAX_COLUMNS_NAMED:
+        columns += f" and {len(schema.names) - _MAX_COLUMNS_NAMED:,} more columns"
+    budget = describe_guarantee(guarantee).partition("; ")[0].partition(" (zCDP)")[0]
+    folder = "" if out is None else f", for {out.absolute()}"
+    return printable(f"{subject} of {columns}, at {budget}{folder}")
 
 
 def describe_unit(relation: Relation) -> str:

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -56,13 +57,18 @@ class Schema:
     def from_bounds(cls, bounds: Any, names: Iterable[str] | int = ()) -> "Schema":
         """Make numeric columns from `{name: (low, high)}`, or from `(low, high)` and `names`.
 
-        `low` and `high` are each one number, or one for each column. `names` may be a count.
+        `low` and `high` are each one number, or one for each column: by name, if they have
+        names as a pandas series does. `names` may be a count.
         """
         if isinstance(bounds, Mapping):
             pairs = [(name, _pair(pair)) for name, pair in bounds.items()]
         else:
             names = positional_names(names) if isinstance(names, int) else tuple(names)
-            low, high = (_for_each_column(side, len(names)) for side in _pair(bounds))
+            sides = _pair(bounds)
+            # Columns without names are in the order of the bounds' names.
+            unnamed = names == positional_names(len(names))
+            order = next(filter(None, map(_names_of, sides)), names) if unnamed else names
+            low, high = (_for_each_column(_by_name(side, order), len(names)) for side in sides)
             pairs = list(zip(names, zip(low, high, strict=True), strict=True))
         return cls(tuple(parse_column(name, {"min": a, "max": b}) for name, (a, b) in pairs))
 
@@ -105,6 +111,18 @@ class Schema:
         return tuple(names)
 
     @property
+    def feature_spans(self) -> list[slice]:
+        """Where each column's features are."""
+        widths = (1 if isinstance(c, NumericColumn) else len(c.values) for c in self.columns)
+        return [slice(*ends) for ends in pairwise(accumulate(widths, initial=0))]
+
+    @property
+    def feature_weights(self) -> NDArray[np.float64]:
+        """The weight of each feature, which is its column's."""
+        widths = [span.stop - span.start for span in self.feature_spans]
+        return np.repeat([column.weight for column in self.columns], widths)
+
+    @property
     def feature_bounds(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The least and the greatest value of each feature."""
         bounds: list[tuple[float, float]] = []
@@ -124,17 +142,16 @@ class Schema:
 
     def to_features(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """Turn values that were read, of shape (columns, n), into features of shape (n, d)."""
-        widths = [1 if isinstance(c, NumericColumn) else len(c.values) for c in self.columns]
         if all(isinstance(column, NumericColumn) for column in self.columns):
             return np.ascontiguousarray(values.T)
-        features = np.zeros((values.shape[1], sum(widths)))
-        rows, start = np.arange(len(features)), 0
-        for column, column_values, width in zip(self.columns, values, widths, strict=True):
+        spans = self.feature_spans
+        features = np.zeros((values.shape[1], spans[-1].stop))
+        rows = np.arange(len(features))
+        for column, column_values, span in zip(self.columns, values, spans, strict=True):
             if isinstance(column, NumericColumn):
-                features[:, start] = column_values
+                features[:, span.start] = column_values
             else:
-                features[rows, start + column.cells_of(column_values)] = 1
-            start += width
+                features[rows, span.start + column.cells_of(column_values)] = 1
         return features
 
     def to_json(self) -> dict[str, Any]:
@@ -211,6 +228,21 @@ def _pair(bounds: Any) -> tuple[Any, Any]:
     except (TypeError, ValueError):
         pass
     raise InputError(f"Bounds must be a pair (low, high), not {quoted(bounds)}.")
+
+
+def _names_of(side: Any) -> tuple[str, ...]:
+    names = tuple(side.keys()) if hasattr(side, "keys") else ()
+    return names if all(isinstance(name, str) for name in names) else ()
+
+
+def _by_name(side: Any, names: tuple[str, ...]) -> Any:
+    """Put bounds that carry names in the columns' order, unless they are in it already."""
+    header = Header(_names_of(side), "the bounds")
+    found = [header.matches(name) for name in names]
+    values = [value for _, value in side.items()] if header.names else side
+    if not all(found) and all(not at or position in at for position, at in enumerate(found)):
+        return values
+    return [values[position] for position in header.locate(names)]
 
 
 def _for_each_column(side: Any, count: int) -> Sequence[Any]:

@@ -7,28 +7,38 @@ from epsilean.terminal.printing import say, say_table
 if TYPE_CHECKING:
     from epsilean.release.clusters import ClusterRelease
 
-_MAX_FEATURES = 6
+_MAX_TRAITS = 3
+_MAX_NAME_LENGTH = 56
 _MAX_CLUSTERS = 30
 
 
 def say_clusters(release: "ClusterRelease") -> None:
-    """Show the sizes and the first features of the centres."""
-    from epsilean.release.cluster_plot import center_texts
+    """Show each cluster's size, and what sets it apart."""
+    from epsilean.release.traits import largest_clusters, traits_of
 
-    names, bar = release.space.schema.feature_names, release.error_bar
+    sizes, bar = release.sizes, release.error_bar
     margin = "" if bar is None else f" ± {bar:,}"
-    texts = center_texts(release.space, release.centers, range(min(len(names), _MAX_FEATURES)))
-    rows = [
-        (cluster, f"{size:,}{margin}", *center)
-        for cluster, (size, center) in enumerate(zip(release.sizes, texts, strict=True))
-    ]
-    say_table(("cluster", "size", *names[:_MAX_FEATURES]), rows[:_MAX_CLUSTERS])
-    if len(names) > _MAX_FEATURES or len(rows) > _MAX_CLUSTERS:
-        say(f"centers.csv has all {len(rows):,} centres, with all {len(names):,} features.")
+    traits = traits_of(release.space, release.centers, sizes, _MAX_TRAITS)
+    shown, rows = largest_clusters(sizes, _MAX_CLUSTERS), []
+    for cluster in shown:
+        heading = (str(cluster), f"{sizes[cluster]:,}{margin}")
+        for trait in traits[cluster]:
+            rows.append((*heading, _shortened(trait.name), trait.value, trait.overall))
+            heading = ("", "")
+    say_table(("cluster", "size", "set apart by", "here", "overall"), rows)
+    if len(shown) < len(sizes):
+        say(f"These are the {len(shown)} largest of {len(sizes):,} clusters.")
+    say("centers.csv has the whole of every centre. `epsilean assign` finds the cluster of a row.")
     if bar is not None:
         say("Each size is within its error bar with probability 95%.")
         if doubtful := int((release.sizes <= bar).sum()):
             say(
-                f"{doubtful} of the {len(rows)} clusters may be empty: do not read much into their "
-                "centres. Fewer clusters or columns, or a larger budget, would help."
+                f"{doubtful} of the {len(sizes)} clusters may be empty: do not read much into "
+                "their centres. Fewer clusters or columns, or a larger budget, would help."
             )
+
+
+def _shortened(name: str) -> str:
+    """Cut a name in the middle, since a category comes at the end."""
+    half = _MAX_NAME_LENGTH // 2
+    return name if len(name) <= _MAX_NAME_LENGTH else f"{name[: half - 1]}…{name[-half:]}"

@@ -1,6 +1,9 @@
 """Exact functions of rows, for the data holder. Nothing that these return may be published."""
 
+import os
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,12 +11,14 @@ import numpy as np
 from epsilean.core.arrays import FloatArray
 from epsilean.core.lattice import Lattice
 from epsilean.core.queries import Relation
-from epsilean.tables.schema import Schema
+from epsilean.errors import InputError
+from epsilean.tables.schema import Schema, positional_names
 from epsilean.vault.notes import Report, tell_of_table
 from epsilean.vault.reading.partitions import is_partitioned, partitions_of
-from epsilean.vault.reading.table import open_table
+from epsilean.vault.reading.table import column_names, open_table
 
 _MATRIX_ENTRIES = 2**20
+_FILLED = "Cells that are empty or unreadable were filled in, so some rows may be misplaced."
 
 
 def parts(data: Any) -> Iterator[Any]:
@@ -34,20 +39,39 @@ def features(data: Any, schema: Schema, relation: Relation, report: Report) -> F
 
 
 def squared_distances(
-    data: Any, schema: Schema, lattice: Lattice, centers: FloatArray
+    data: Any, schema: Schema, lattice: Lattice, centers: FloatArray, report: Report
 ) -> Iterator[FloatArray]:
     """Yield each row's squared distance to each centre, in blocks.
 
     Rows are clamped to the schema's bounds and filled in, never dropped. Every feature is
-    stretched as the lattice stretches it, and the widest keeps its own units.
+    stretched as the lattice stretches it, and the least stretched keeps its own units.
     """
     stretch = lattice.steps / lattice.steps.min()
     # Measuring from among the centres keeps the precision when the bounds are loose.
     origin = centers.mean(axis=0)
     targets = (centers - origin) * stretch
     step = max(1, _MATRIX_ENTRIES // len(centers))
-    for block in open_table(data, schema, "replace").features():
+    table = open_table(data, _for_other_rows(schema, data), "replace")
+    for block in table.features():
         for start in range(0, len(block), step):
             points = (block[start : start + step] - origin) * stretch
             squares = (points**2).sum(axis=1)[:, None] + (targets**2).sum(axis=1)
             yield np.maximum(squares - 2 * points @ targets.T, 0)
+    repairs = table.repairs
+    assert repairs is not None
+    if repairs.filled:
+        for line in repairs.messages():
+            report.note(line)
+        report.warn(_FILLED, repairs.messages())
+
+
+def _for_other_rows(schema: Schema, data: Any) -> Schema:
+    """Forget the released table's size. Columns that had no names are a file's, in order."""
+    schema = replace(schema, file=replace(schema.file, rows=None))
+    if isinstance(data, str | os.PathLike) and schema.names == positional_names(len(schema.names)):
+        with suppress(InputError):  # opening the table says what is wrong
+            names = column_names(data)
+            if len(names) == len(schema.names) and set(names).isdisjoint(schema.names):
+                pairs = zip(schema.columns, names, strict=True)
+                return replace(schema, columns=tuple(replace(c, name=name) for c, name in pairs))
+    return schema

@@ -85,6 +85,7 @@ class Plan:
     seed: int | None
     selection_only: bool
     entry_id: str = field(default_factory=lambda: secrets.token_hex(16))
+    description: str = ""
     _charge: Fraction | None = None
     _curator: Curator | SharedCurator | None = None
     _federation: dict[str, object] | None = None
@@ -124,7 +125,10 @@ class Plan:
             raise RuntimeError("A plan pays for one curator.")
         if self.ledger is not None:
             self._charge = self.ledger.charge(
-                self.guarantee, entry_id=self.entry_id, method=self.method
+                self.guarantee,
+                entry_id=self.entry_id,
+                method=self.method,
+                description=self.description,
             )
 
     def _source(self) -> ByteSource:

@@ -10,9 +10,13 @@ from epsilean.core.statistics import LATTICE_RADIUS
 
 @dataclass(frozen=True, eq=False)
 class Region:
-    """Where rows can lie: in the lattice's ball, with coordinate j within `±limits[j]`."""
+    """Where rows can lie: in the lattice's ball, with coordinate j within `±limits[j]`.
+
+    In each span of `one_hot`, one coordinate is at its upper limit and the rest at the lower.
+    """
 
     limits: IntArray
+    one_hot: tuple[slice, ...] = ()
 
     @property
     def width(self) -> int:
@@ -20,7 +24,11 @@ class Region:
 
     def project(self, points: FloatArray) -> FloatArray:
         """Move points into the region, which brings them nearer to every row."""
-        points = np.clip(points, -self.limits, self.limits)
+        clipped = np.clip(points, -self.limits, self.limits).astype(np.float64, copy=False)
+        for span in self.one_hot:
+            limit = self.limits[span.start]
+            clipped[:, span] = onto_simplex(points[:, span] + limit, 2 * limit) - limit
+        points = clipped
         norms = np.linalg.norm(points, axis=1, keepdims=True)
         return np.asarray(points * (LATTICE_RADIUS / np.maximum(norms, LATTICE_RADIUS)))
 
@@ -38,6 +46,13 @@ class Clustering:
 
     centers: FloatArray
     sizes: FloatArray
+
+
+def onto_simplex(points: FloatArray, total: float) -> FloatArray:
+    """Return the nearest points whose coordinates are at least 0, and add up to `total`."""
+    largest_sums = np.cumsum(-np.sort(-points, axis=1), axis=1)
+    excess = ((largest_sums - total) / np.arange(1, points.shape[1] + 1)).max(axis=1, keepdims=True)
+    return np.asarray(np.clip(points - excess, 0, total))
 
 
 def squared_distances(points: FloatArray, centers: FloatArray) -> FloatArray:

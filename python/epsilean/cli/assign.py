@@ -1,0 +1,69 @@
+"""`epsilean assign`: apply released clusters to rows."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Annotated, BinaryIO
+
+from typer import Argument, Option
+
+from epsilean.cli import options
+from epsilean.errors import InputError
+from epsilean.terminal.printing import say
+
+
+def assign(
+    folder: Annotated[
+        Path, Argument(metavar="RELEASE_FOLDER", help="A folder from kmeans or federated.")
+    ],
+    data: options.Data,
+    out: Annotated[Path, Option("--out", metavar="FILE", help="A new CSV file for the labels.")],
+) -> None:
+    """Give each row its nearest released centre. The result is NOT private.
+
+    The file has one column, cluster, with a line for each row of DATA, in order.
+
+    \b
+    Example:
+      epsilean assign clusters people.csv --out labels.csv
+    """
+    from epsilean.release.stored import load_clusters
+    from epsilean.terminal.releasing import Terminal
+    from epsilean.vault import nonprivate
+
+    release = load_clusters(folder)
+    if folder.resolve() in Path(os.path.realpath(out)).parents:
+        raise InputError(
+            "The labels are not private, so they must stay out of the release's folder, which is "
+            "for publishing. Choose another --out."
+        )
+    lines = [b"%d\n" % cluster for cluster in range(len(release.centers))]
+    space, count = release.space, 0
+    with _new_file(out) as file:
+        file.write(b"cluster\n")
+        for block in nonprivate.squared_distances(
+            data, space.schema, space.lattice, release.centers, Terminal()
+        ):
+            file.write(b"".join([lines[label] for label in block.argmin(axis=1).tolist()]))
+            count += len(block)
+    say(f"Wrote {out}: the cluster of each of {count:,} rows. NOT private: do not publish it.")
+
+
+@contextmanager
+def _new_file(path: Path) -> Iterator[BinaryIO]:
+    """Write beside the path, so that the file is whole or absent."""
+    if os.path.lexists(path):
+        raise InputError(f"{path} already exists, and is never overwritten. Choose another name.")
+    partial = path.with_name(f".epsilean-{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            yield file
+        partial.rename(path)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path}: {error.strerror}. Check its folder and the free space."
+        ) from None
+    finally:
+        with suppress(OSError):
+            partial.unlink()
