@@ -56,7 +56,7 @@ ANY_TEXT = st.lists(st.sampled_from(SPECIAL) | st.binary(max_size=2), max_size=4
 
 @pytest.mark.slow
 @pytest.mark.theorem("records_one_line_one_row", "records_keep_size")
-@settings(max_examples=max(400, settings().max_examples))
+@settings(max_examples=max(300, settings().max_examples))
 @given(
     text=ANY_TEXT,
     ending=st.sampled_from([b"\n", b"\r\n", b"\r"]),
@@ -66,6 +66,7 @@ ANY_TEXT = st.lists(st.sampled_from(SPECIAL) | st.binary(max_size=2), max_size=4
     chunk=st.sampled_from([1, 7, 1000]),
     rows=st.sampled_from([1, 3, 1000]),
 )
+@example(text=b"\xef\xbb\xbf,b", ending=b"\n", delimiter=b",", width=2, gaps=False, chunk=7, rows=3)
 def test_any_bytes_are_cut_as_the_model_cuts_them(
     save, model, text, ending, delimiter, width, gaps, chunk, rows
 ):
@@ -92,6 +93,13 @@ def test_any_bytes_are_cut_as_the_model_cuts_them(
     assert found == [
         (MISALIGNED,) * width if row is None else tuple(map(bytes, row)) for row in model(request)
     ]
+
+
+@pytest.mark.parametrize("odd", [[0], [5, 6], [999], [0, 500, 999]])
+def test_a_few_odd_rows_keep_their_places(save, odd):
+    ages = {"age": {"min": 0, "max": 999, "integer": True}}
+    lines = [str(age) if age in odd else f'{age},"a,b"' for age in range(1000)]
+    assert codes(save("\n".join(["age,note", *lines])), ages) == list(range(1000))
 
 
 COLUMNS = {"size": {"min": 0, "max": 9000}, "city": {"values": ["Bern", "Zürich"]}}

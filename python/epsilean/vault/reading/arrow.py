@@ -20,6 +20,8 @@ _PLAIN = {
     mark: rf"{_SIGN}(?:[0-9]+(?:[{mark}][0-9]+)?|{_NOT_THOUSANDS}){_EXPONENT}" for mark in ".,"
 }
 _STRETCH = 4096
+# Made once, since `Array.cast` takes longer to prepare than a wide table's column to convert.
+_TO_BYTES, _TO_FLOAT = pc.CastOptions.safe(pa.large_binary()), pc.CastOptions.safe(pa.float64())
 
 
 def read_arrow(reader: CellReader, array: Any) -> Cells:
@@ -74,7 +76,8 @@ def _read_ignoring_nulls(reader: CellReader, array: Any) -> Cells:
         return reader.read_each(array.to_pylist())
     elif not any(word in str(kind).partition("<")[0] for word in ("string", "binary")):
         raise reader.refusal(f"cells of type {quoted(kind)}", "Convert it, or leave it out.")
-    text = _without_views(array).cast(pa.large_binary()).fill_null(b"")
+    text = pc.call_function("cast", [_without_views(array)], _TO_BYTES)
+    text = text.fill_null(b"") if text.null_count else text
     return (_read_numerals if reader.takes_any_number else _read_distinct)(reader, text)
 
 
@@ -113,29 +116,33 @@ def _read_numerals(reader: CellReader, text: Any) -> Cells:
         return _read_by_pattern(reader, text)
     numbers = _cast_finite(text)
     cells = reader.read_array(numbers)
-    if (others := np.isnan(numbers)).any():
-        cells[0][others], cells[1][others] = _read_by_pattern(reader, text.filter(others))
+    if len(others := np.flatnonzero(np.isnan(numbers))):
+        read = _read_by_pattern if len(others) > 16 else _read_distinct
+        cells[0][others], cells[1][others] = read(reader, text.take(others))
     return cells
 
 
 def _cast_finite(text: Any) -> NDArray[np.float64]:
     """Parse the cells that Arrow's cast can, as most are. Any other is NaN, and perhaps more."""
-    numbers = np.full(len(text), np.nan)
     _, offsets, content = text.buffers()
     bounds = np.frombuffer(offsets, np.int64, len(text) + 1, 8 * text.offset)
-    if not content:
-        return numbers
     # One bad cell fails a whole cast. So skip words and empty cells, and cast a stretch at a time.
-    last = np.frombuffer(content, np.uint8)[bounds[1:] - 1]
-    likely = (ord("0") <= last) & (last <= ord("9")) & (bounds[1:] > bounds[:-1])
+    likely = bounds[1:] > bounds[:-1]
+    if content:
+        likely &= np.frombuffer(content, np.uint8)[bounds[1:] - 1] - ord("0") < 10
     text = text if likely.all() else text.filter(likely)
     parsed = np.full(len(text), np.nan)
     with suppress(pa.ArrowInvalid, UnicodeDecodeError):
-        text[:16].cast(pa.float64())  # a cast is slow to fail for many cells
+        pc.call_function("cast", [text[:16]], _TO_FLOAT)  # a cast is slow to fail for many cells
         for start in range(0, len(text), _STRETCH):
             with suppress(pa.ArrowInvalid, UnicodeDecodeError):
-                parsed[start : start + _STRETCH] = text.slice(start, _STRETCH).cast(pa.float64())
-    numbers[likely] = np.where(np.isfinite(parsed), parsed, np.nan)
+                cast = pc.call_function("cast", [text.slice(start, _STRETCH)], _TO_FLOAT)
+                parsed[start : start + _STRETCH] = cast.to_numpy()
+    parsed[np.isinf(parsed)] = np.nan
+    if len(parsed) == len(likely):
+        return parsed
+    numbers = np.full(len(likely), np.nan)
+    numbers[likely] = parsed
     return numbers
 
 

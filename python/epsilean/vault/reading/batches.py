@@ -3,7 +3,9 @@
 Arrow parses the plain records, on which every parser agrees. Only the others are split in Python.
 """
 
+from codecs import BOM_UTF8
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,66 +23,84 @@ Offsets = NDArray[np.intp]
 
 
 class Batch:
-    """Records of `text`. Number `i` runs from `bounds[i]` to `bounds[i + 1]`."""
+    """Records of `text`. Number `i` runs from `bounds[i]` to `bounds[i + 1]`.
 
-    def __init__(self, text: bytes, bounds: Offsets, delimiter: bytes) -> None:
+    Cells are counted only if `is_ragged`, which is set when Arrow meets a row of another width.
+    """
+
+    def __init__(
+        self, text: bytes, bounds: Offsets, delimiter: bytes, is_ragged: bool = False
+    ) -> None:
+        self.is_ragged = is_ragged
         self._text, self._bounds, self._delimiter = text, bounds, delimiter
         buffers = [None, pa.py_buffer(bounds.astype(np.int32)), pa.py_buffer(text)]
         self._records = pa.Array.from_buffers(pa.binary(), len(bounds) - 1, buffers)
 
     def plainly_quoted(self) -> Mask:
         """Mark the lines whose quotes, if any, wrap whole cells. Arrow mishandles NUL as well."""
-        if b'"' not in self._text and b"\0" not in self._text:
-            return np.ones(len(self._records), bool)
-        return _matching(self._records, plain_line_pattern(self._delimiter))
+        pattern, plain = plain_line_pattern(self._delimiter), np.ones(len(self._records), bool)
+        if b"\0" in self._text:
+            return _matching(self._records, pattern)
+        if b'"' in self._text:
+            quotes = self._find(b'"')
+            if len(quotes) > len(plain):
+                return _matching(self._records, pattern)
+            quoted = np.unique(np.searchsorted(self._bounds, quotes, "right") - 1)
+            plain[quoted] = _matching(self._records.take(quoted), pattern)
+        return plain
 
     def blank(self) -> Mask:
         """Mark the records that hold nothing, not even a delimiter."""
         blanks = BLANKS.replace(self._delimiter, b"")
         firsts = np.frombuffer(self._text, np.uint8)[self._bounds[:-1]]
-        blank: Mask = np.isin(firsts, list(blanks + b"\n"))
+        blank: Mask = firsts <= ord(" ")
         if blank.any():
             blank[blank] = _matching(self._records.filter(blank), f"\\A[{blanks.decode()}]*\\n\\z")
         return blank
 
     def cells(self, kept: Mask, plain: Mask, width: int, positions: Sequence[int]) -> Block:
         """Return the cells at `positions` of the kept records. `plain` is `plainly_quoted`."""
-        # Arrow needs a delimiter even for one column. A record that holds this one is not plain.
-        mark = self._delimiter or b"\x1f"
-        plain = kept & plain & (self._count_outside_quotes(mark) == width - 1)
+        # Arrow needs a delimiter even for one column. A record that holds this one is ragged.
+        mark, plain = self._delimiter or b"\x1f", kept & plain
+        if self.is_ragged:
+            plain &= self._count_outside_quotes(mark, plain) == width - 1
         odd = kept & ~plain
         if not plain.any():
             return self._split(odd, width, positions)
-        columns = self._parse(plain, mark, width, positions)
+        try:
+            columns = self._parse(plain, mark, width, positions)
+        except (pa.ArrowInvalid, UnicodeDecodeError):
+            assert not self.is_ragged
+            self.is_ragged = True
+            return self.cells(kept, plain, width, positions)
         if not odd.any():
             return columns
-        order = np.where(plain, plain.cumsum(), plain.sum() + odd.cumsum())[kept] - 1
-        parts = zip(columns, self._split(odd, width, positions), strict=True)
-        return [pa.concat_arrays(part).take(order) for part in parts]
+        return _interleave(columns, self._split(odd, width, positions), odd[kept])
 
-    def _count_outside_quotes(self, mark: bytes) -> Offsets:
-        """Count the marks of each record. Only a plainly quoted record's count is right."""
+    def _find(self, byte: bytes) -> Offsets:
         start, stop = self._bounds[[0, -1]]
-        text, bounds = np.frombuffer(self._text, np.uint8)[start:stop], self._bounds - start
-        marks = text == mark[0]
-        if self._text.find(b'"', start, stop) >= 0:
-            quotes = text == ord('"')
-            # Closing each record's open quote at its end keeps it from affecting the next.
-            quotes[bounds[1:] - 1] = np.logical_xor.reduceat(quotes, bounds[:-1])
-            marks &= ~np.logical_xor.accumulate(quotes)
-        return np.diff(np.searchsorted(np.flatnonzero(marks), bounds))
+        found = np.flatnonzero(np.frombuffer(self._text, np.uint8)[start:stop] == byte[0])
+        return np.add(found, start, out=found)
+
+    def _count_outside_quotes(self, mark: bytes, plain: Mask) -> Offsets:
+        """Count the marks of each plainly quoted record, whose quotes come in pairs."""
+        marks, quotes = self._find(mark), self._find(b'"')
+        counts = np.diff(np.searchsorted(marks, self._bounds))
+        owners = np.searchsorted(self._bounds, quotes, "right") - 1
+        before = np.searchsorted(marks, quotes[plain[owners]])
+        np.subtract.at(counts, owners[plain[owners]][::2], before[1::2] - before[::2])
+        return counts
 
     def _parse(self, plain: Mask, mark: bytes, width: int, positions: Sequence[int]) -> Block:
         edges = self._bounds[np.flatnonzero(np.diff(plain, prepend=False, append=False))]
-        whole = memoryview(self._text)
-        # Behind a first line, no record can lose its first bytes as a byte-order mark.
-        text = b"".join([b"-\n", *(whole[a:b] for a, b in edges.reshape(-1, 2).tolist())])
+        runs = [memoryview(self._text)[a:b] for a, b in edges.reshape(-1, 2).tolist()]
+        if runs[0][:3] == BOM_UTF8:  # Arrow drops one, but this belongs to a record
+            runs.insert(0, memoryview(BOM_UTF8))
+        text = b"".join(runs) if runs[1:] else runs[0]
         names, wanted = list(map(str, range(width))), list(map(str, positions))
         table = csv.read_csv(
             pa.BufferReader(text),
-            csv.ReadOptions(
-                use_threads=False, block_size=len(text) + 1, skip_rows=1, column_names=names
-            ),
+            csv.ReadOptions(use_threads=False, block_size=len(text) + 1, column_names=names),
             csv.ParseOptions(delimiter=mark.decode(), ignore_empty_lines=False),
             csv.ConvertOptions(
                 column_types=dict.fromkeys(wanted, pa.binary()), include_columns=wanted
@@ -100,6 +120,19 @@ class Batch:
         stored, sizes = pa.array(cells, pa.binary()), np.array(counts, np.intp)
         starts = 2 + sizes.cumsum() - sizes
         return [stored.take(np.where(at < sizes, starts + at, sizes == 0)) for at in positions]
+
+
+def _interleave(plain: Block, odd: Block, is_odd: Mask) -> Block:
+    """Put the odd rows back in their places: by copying whole runs if they are few."""
+    places, pairs = np.flatnonzero(is_odd), zip(plain, odd, strict=True)
+    if len(places) > len(is_odd) // 256:
+        order = np.argsort(np.argsort(is_odd, stable=True))
+        return [pa.concat_arrays(pair).take(order) for pair in pairs]
+    runs = list(enumerate(pairwise([0, *(places - np.arange(len(places))), len(is_odd)])))
+    return [
+        pa.concat_arrays([part for i, (a, b) in runs for part in (usual[a:b], rare[i : i + 1])])
+        for usual, rare in pairs
+    ]
 
 
 def _matching(records: Any, pattern: str) -> Mask:

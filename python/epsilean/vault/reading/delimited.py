@@ -67,15 +67,16 @@ class DelimitedFile:
     def blocks(self, positions: Sequence[int], rows: int, *, gaps: bool) -> Iterator[Block]:
         """Yield the cells at `positions`. Blank lines are skipped, unless they can be nulls."""
         blanks_are_rows = self.has_gaps and (gaps or self._nulls_are_rows)
-        ends_blank = False
+        ends_blank = is_ragged = False
         # Each block costs some time for each column, so a wide table takes longer chunks.
         for text, bounds, plain in self._records(CHUNK_BYTES * min(1 + len(positions) // 256, 8)):
             for start in range(0, len(plain), rows):
-                batch = Batch(text, bounds[start : start + rows + 1], self._delimiter)
+                batch = Batch(text, bounds[start : start + rows + 1], self._delimiter, is_ragged)
                 blank = batch.blank()
                 kept, ends_blank = ~blank | blanks_are_rows, blank[-1]
                 if kept.any():
                     yield batch.cells(kept, plain[start : start + rows], self._width, positions)
+                is_ragged = batch.is_ragged
         if ends_blank and blanks_are_rows and not (self._nulls_are_rows or self._options.rows):
             self.notes = [
                 f"{self._file.where} has one column and ends in empty lines, so its number of rows "

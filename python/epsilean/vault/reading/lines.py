@@ -11,12 +11,14 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from epsilean.errors import InputError
 from epsilean.tables.entries import FileOptions
 from epsilean.tables.limits import MAX_HEAD_BYTES, MAX_RECORD_BYTES
 from epsilean.text import LEGACY_ENCODING, printable, wide_encoding
-from epsilean.vault.reading.records import swap_endings, without_returns
 
+_SWAP_ENDINGS = bytes.maketrans(b"\r\n", b"\n\r")
 _RETURN_INSIDE = re.compile(rb"[^\r]\r++[^\r]")
 
 
@@ -33,8 +35,9 @@ class TextFile:
         """Return the first whole lines, with each byte in its place, and any ending as LF."""
         with closing(self._pieces(MAX_HEAD_BYTES)) as pieces:
             head = next(pieces, b"")
-            ended = not next(pieces, b"")
-        head = head.replace(b"\r\r\n", b"  \n").replace(b"\r\n", b" \n").replace(b"\r", b"\n")
+            ended = len(head) < MAX_HEAD_BYTES and not next(pieces, b"")
+        if b"\r" in head:
+            head = head.replace(b"\r\r\n", b"  \n").replace(b"\r\n", b" \n").replace(b"\r", b"\n")
         if ended:
             return head + b"\n"
         if b"\n" not in head:
@@ -54,19 +57,19 @@ class TextFile:
             for piece in chain([first[start:]], pieces):
                 for at in range(0, len(piece), size):
                     text = piece[at : at + size]
-                    text = rest + (swap_endings(text) if ending.endswith(b"\r") else text)
-                    cut = text.rfind(b"\n") + 1
-                    rest, single = text[cut:], single and not cut
-                    if cut:
-                        yield without_returns(text[:cut])
+                    text = text.translate(_SWAP_ENDINGS) if ending.endswith(b"\r") else text
+                    if cut := text.rfind(b"\n") + 1:
+                        yield _without_returns(rest + memoryview(text)[:cut])
+                        rest, single = b"", False
+                    rest += text[cut:]
                     if len(rest) > MAX_RECORD_BYTES + 1:
                         self._require_one_ending(rest)
-                        yield without_returns(rest) + b" \n"
+                        yield _without_returns(rest + b" \n")
         # A CRLF could be a header's CR and a row's LF, and no header settles nothing.
         if single or ending in (b"\r\n", b""):
             self._require_one_ending(rest)
         if rest:
-            yield without_returns(rest + b"\n")
+            yield _without_returns(rest + b"\n")
 
     def too_long(self, line: int) -> InputError:
         return InputError(
@@ -109,3 +112,13 @@ class TextFile:
                 'encoding = "utf-16" under [file] in the schema.'
             )
         return None
+
+
+def _without_returns(lines: bytes) -> bytes:
+    """Drop a CR that precedes an LF. Any other belongs to its cell, where it reads as a space."""
+    if b"\r" not in lines:
+        return lines
+    text = np.frombuffer(lines, np.uint8).copy()
+    returns = np.flatnonzero(text == ord("\r"))
+    text[returns[text[returns + 1] != ord("\n")]] = ord(" ")
+    return text.tobytes().replace(b"\r", b"")

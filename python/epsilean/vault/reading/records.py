@@ -10,17 +10,6 @@ from functools import cache
 
 BLANKS = b" \t\x1a"
 _QUOTED = b' *+"((?:[^"]++|"")*+)"'
-_SWAP_ENDINGS = bytes.maketrans(b"\r\n", b"\n\r")
-
-
-def swap_endings(text: bytes) -> bytes:
-    """Turn text whose lines end in CR into text whose lines end in LF."""
-    return text.translate(_SWAP_ENDINGS)
-
-
-def without_returns(lines: bytes) -> bytes:
-    """Drop a CR that precedes an LF. Any other belongs to its cell, where it reads as a space."""
-    return lines.replace(b"\r\n", b"\n").replace(b"\r", b" ") if b"\r" in lines else lines
 
 
 def split_record(record: bytes, delimiter: bytes) -> list[bytes]:

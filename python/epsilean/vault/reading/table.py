@@ -105,7 +105,7 @@ class Table:
         repairs = Repairs([ColumnRepairs(column) for column in columns])
         # A block costs some time for each column, so that of a wide table has more cells.
         rows = max(
-            BLOCK_CELLS // len(columns), min(BLOCK_CELLS // 1024, 4 * BLOCK_CELLS // len(columns))
+            BLOCK_CELLS // len(columns), min(BLOCK_CELLS // 1024, 8 * BLOCK_CELLS // len(columns))
         )
         for block in self._source.blocks(self._positions, rows, gaps=replace):
             values, status = _read_block(readers, block)
