@@ -14,6 +14,7 @@ from epsilean.errors import InputError
 from epsilean.tables.header import Header
 from epsilean.tables.limits import MAX_RECORD_BYTES, MAX_ROWS
 from epsilean.text import printable, quoted
+from epsilean.vault.reading.arrow import with_stored_type
 from epsilean.vault.reading.folders import find_parts
 from epsilean.vault.reading.source import Block
 
@@ -52,7 +53,7 @@ class ParquetFiles:
                 for group in self._row_groups or range(file.num_row_groups):
                     for batch in _batches(part, file, group, stored, rows):
                         yield [
-                            batch[name]
+                            with_stored_type(batch[name], batch.schema.field(name))
                             if name in stored
                             else pa.repeat(constants[name], len(batch))
                             for name in names

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from epsilean.errors import InputError
 from epsilean.tables.columns import Column, NumericColumn
+from epsilean.tables.dates import day_of
 from epsilean.text import quoted, suggestion
 from epsilean.vault.reading.cells import Status
 
@@ -27,7 +28,7 @@ class ColumnRepairs:
         column = self.column
         if isinstance(column, NumericColumn):
             return (
-                f"missing, and counted as the midpoint, {column.fill_value:g}. "
+                f"missing, and counted as the midpoint, {column.display(column.fill_value)}. "
                 "Give the column a fill in the schema."
             )
         return (
@@ -50,6 +51,11 @@ class ColumnRepairs:
             return (
                 f"ambiguous, such as {example}, where the mark could start decimals or thousands. "
                 'Set decimal = "." or decimal = "," in the schema\'s [file] table.'
+            )
+        if self.column.type == "date" and day_of(value) is None:
+            return (
+                f"not dates that can be read, such as {example}. Save dates with the year first, "
+                "like 2021-01-31, or add the text to missing."
             )
         if isinstance(self.column, NumericColumn):
             return (
@@ -107,8 +113,8 @@ class Repairs:
                 lines.append(f"{_cells(column, found.defaulted)} {found.explain_default()}")
             if found.clamped and isinstance(column, NumericColumn):
                 lines.append(
-                    f"{_cells(column, found.clamped)} outside {column.low:g} to {column.high:g}, "
-                    "and moved to the nearer bound."
+                    f"{_cells(column, found.clamped)} outside {column.display(column.low)} to "
+                    f"{column.display(column.high)}, and moved to the nearer bound."
                 )
         return lines
 

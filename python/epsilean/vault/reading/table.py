@@ -101,7 +101,8 @@ class Table:
     def _repaired(self, *, strict: bool, fills_missing: bool = False) -> Iterator[Cells]:
         """Yield the values and the status of the rows that are kept, of shape (columns, n)."""
         columns, replace = self.schema.columns, self.neighbors == "replace"
-        readers = [CellReader(column, self._notation) for column in columns]
+        # Clustering, which fills what is missing, has no edges for a float32 to fall beside.
+        readers = [CellReader(c, self._notation, as_printed=not fills_missing) for c in columns]
         repairs = Repairs([ColumnRepairs(column) for column in columns])
         # A block costs some time for each column, so that of a wide table has more cells.
         rows = max(
@@ -201,6 +202,7 @@ def _is_plain_array(data: Any, schema: Schema) -> bool:
         and data.ndim == 2
         and data.dtype in (np.float32, np.float64)
         and all(isinstance(c, NumericColumn) and not c.missing for c in schema.columns)
+        and all(c.type != "date" for c in schema.columns)
     )
 
 
