@@ -40,6 +40,11 @@ def histogram(scale: float, data: FloatArray, size: int) -> FloatArray:
     return on_grid(data + laplace(scale, size, len(data)))
 
 
+def parallel(data: FloatArray, size: int) -> FloatArray:
+    """Twenty draws that share the budget, so that no one of them shows much."""
+    return on_grid(data + laplace(20 / CLAIM, size, 20))
+
+
 def noisy_max(
     noise: Callable[..., FloatArray], report_value: bool, data: FloatArray, size: int
 ) -> ArrayLike:
@@ -78,6 +83,7 @@ class Row:
 
 ROWS = {
     "LaplaceMechanism": Row(partial(histogram, 1 / CLAIM), 1, False, False, 0.0976, 3e7),
+    "LaplaceParallel": Row(parallel, 1, False, False, 0.0350, 3e7),
     "NoisyHist1": Row(partial(histogram, 1 / CLAIM), 5, False, False, 0.0978, 6e6),
     "NoisyHist2": Row(partial(histogram, CLAIM), 5, False, True, 4.6020, 2e6),
     "ReportNoisyMax1": Row(partial(noisy_max, laplace, False), 5, True, False, 0.0925, 2e7),

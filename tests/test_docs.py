@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -31,6 +32,7 @@ def programs(page):
         yield [sys.executable, "-c", code] if language == "python" else ["bash", "-ec", code]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", [p for p in PAGES if any(programs(p))], ids=lambda p: p.name)
 def test_the_examples_run(page, tmp_path, lean):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
@@ -59,10 +61,21 @@ def test_links_lead_somewhere(page):
         assert not anchor or target.suffix != ".md" or anchor in anchors(target), anchor
 
 
+@cache
+def words_of_the_sources():
+    """Leave out what could keep a claim's old name alive: the links to it."""
+    python = [f for part in ("python", "tests", "benchmarks") for f in ROOT.glob(f"{part}/**/*.py")]
+    text = "".join(
+        re.sub(r"(implements|mark\.theorem)\([^)]*\)", "", text_of(file)) for file in python
+    )
+    return set(re.findall(r"\w+", text))
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_claims_that_a_page_names_exist(page):
-    shaped_like_a_claim = r"`(\w+_(?:is[A-Z]\w+|sensitivity|law|sound|\d_\d+))`"
-    assert set(re.findall(shaped_like_a_claim, text_of(page))) <= set(index.claims())
+    """A quoted name with an underscore is a claim, or a word of the Python source."""
+    named = set(re.findall(r"`([A-Za-z]\w*_\w+)`", text_of(page)))
+    assert named - set(index.claims()) - words_of_the_sources() == set()
 
 
 def test_the_readme_lists_every_page():

@@ -248,3 +248,18 @@ def test_a_constant_mechanism_leaks_nothing_and_the_identity_everything():
 def test_bad_arguments_are_named(arguments, cause):
     with pytest.raises(InputError, match=cause):
         lower_bound(**{"mechanism": lambda x, n: [0] * n, "x": 0, "y": 1, **arguments})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("signs", [np.ones(30), np.resize([1, -1], 30)], ids=["alike", "mixed"])
+def test_a_signal_spread_thinly_over_many_entries_is_gathered(signs):
+    """Each of 30 Laplace draws loses 0.02, so ε = 0.6. The seed fixes the outcome.
+
+    Counting signs shows 0.2 at a probability of 3%, where one entry alone shows 0.02.
+    """
+    generator = np.random.default_rng(0)
+
+    def mechanism(data, size):
+        return np.round(data * signs + generator.laplace(0, 50, (size, 30)), 1)
+
+    assert 0.16 < lower_bound(mechanism, 0, 1, 400_000, confidence=0.9).epsilon_lower < 0.6

@@ -184,11 +184,16 @@ def test_a_new_add_remove_ledger_warns_that_it_refuses_the_net_mechanism():
     assert not run("ledger", "create", "b.db", "--rho", "1", "--neighbors", "replace").stderr
 
 
+WATCHED = {"Ledger.charge", "Ledger._transaction", "Plan.open", "Destination.write"}
+
+
 def release_until(step, stop):
     """Release in a child process that gets a signal at the given line of charging or saving."""
     if child := os.fork():
         return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
-    lines, charging = 0, False
+    # A shell's background job ignores SIGINT, and its children inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    lines, charging, seen = 0, False, set()
 
     def count_line(frame, event, _):
         nonlocal lines
@@ -200,26 +205,27 @@ def release_until(step, stop):
     def follow(frame, *_):
         nonlocal charging
         name = frame.f_code.co_qualname
-        charging = charging or name == "Ledger.charge"
-        watched = ("Ledger.charge", "Ledger._transaction", "Plan.open", "Destination.write")
-        return count_line if charging and name in watched else None
+        charging = charging or name == "Plan.open"
+        seen.update([name] * charging)
+        return count_line if charging and name in WATCHED else None
 
     status = 99
     try:
         sys.settrace(follow)
         result = run(*COMMANDS["kmeans"], "--rho", "1/1000", "--ledger", "budget.db")
         Path("said").write_text(result.stderr)
-        status = result.exit_code
+        status = result.exit_code or (0 if seen >= WATCHED else 98)
     finally:
         os._exit(status)
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGKILL, -9), (signal.SIGINT, 130)])
 def test_a_release_stopped_at_any_line_leaves_no_output_without_its_charge(
     ledger, monkeypatch, stop, status
 ):
-    monkeypatch.setattr("epsilean.release.cluster_plot.plot_clusters", lambda *_: b"quick")
+    monkeypatch.setattr("epsilean.release.clusters.ClusterRelease.pictures", lambda _: {})
     run(*COMMANDS["kmeans"], "--rho", "1", "--out", "warm-up")
     outcomes = set()
     for step in range(1, 500):
@@ -232,8 +238,11 @@ def test_a_release_stopped_at_any_line_leaves_no_output_without_its_charge(
         outcomes.add((charged, written))
         if written:
             assert {file.name for file in Path("out").iterdir()} > set(receipt()["outputs"])
+        for left in Path().glob(".*.partial"):
+            shutil.rmtree(left)
         if stop == signal.SIGINT:
             said = Path("said").read_text()
             assert ("ledger was charged" if charged else "Nothing was charged") in said
+            assert not written or f"The release is in {Path('out').resolve()}" in said
         shutil.rmtree("out", ignore_errors=True)
     assert outcomes == {(False, False), (True, False), (True, True)}

@@ -29,3 +29,13 @@ def test_cost_falls_along_a_log_grid_and_is_marked_as_not_private():
 def test_a_bad_range_is_refused(budgets):
     result = run(*SWEEP, "--rho", budgets)
     assert (result.exit_code, "rho must" in result.stderr) == (2, True)
+
+
+def test_with_a_radius_rows_keep_their_units_and_need_no_schema():
+    command = ["sweep", "people.csv", "-k", "2", "--out", "out", "--rho", "10:100", "--points", "2"]
+    assert "Give --schema, or --radius" in run(*command).stderr
+    assert run(*command, "--radius", "15", "--columns", "x,y", "--repeats", "1").exit_code == 0
+    rows = csv.DictReader(Path("out/sweep.csv").read_text().splitlines())
+    costs = {row["method"]: float(row["cost"]) for row in rows}
+    assert costs["non-private"] == pytest.approx(2 * 0.3**2, rel=0.2)
+    assert costs["split"] < 2 * costs["non-private"]

@@ -1,5 +1,6 @@
 """Ways in which private k-means has gone wrong in other libraries, each with a small input."""
 
+import copy
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
@@ -11,6 +12,7 @@ from sklearn.model_selection import GridSearchCV
 
 from epsilean import BudgetExceeded, KMeans, Ledger
 from epsilean.vault import loading, samplers
+from epsilean.vault.curator import Curator
 from epsilean.vault.engines.chunks import ChunkEngine
 from epsilean.vault.totals.fast import encode as kernel
 
@@ -163,11 +165,23 @@ def test_each_load_of_a_pickle_draws_fresh_noise():
 
 
 @methods
-def test_a_fitted_model_holds_nothing_but_the_release(method):
-    """Tables with different rows, counts and repairs but equal totals must pickle alike."""
-    rows = np.array([[0.25, 0.5], [0.5, 0.25], [-0.5, 0.0]])
-    other = np.array([*rows[::-1], [np.nan, 1]])
-    first, second = (private(method=method, insecure_seed=0).fit(t) for t in (rows, other))
+@pytest.mark.filterwarnings("ignore:Much of the data")
+def test_a_fitted_model_holds_nothing_but_the_release(method, monkeypatch):
+    """Given the same noisy answers, tables with other rows, counts and repairs pickle alike."""
+    answers, ask = [], Curator.ask
+
+    def recording(curator, *queries):
+        answers.append(ask(curator, *queries))
+        return copy.deepcopy(answers[-1])
+
+    def replaying(curator, *queries):
+        ask(curator, *queries)
+        return answers.pop(0)
+
+    monkeypatch.setattr(Curator, "ask", recording)
+    first = private(method=method, insecure_seed=0).fit(ROWS)
+    monkeypatch.setattr(Curator, "ask", replaying)
+    second = private(method=method, insecure_seed=0).fit(np.array([[0.25, 9], [np.nan, 1]]))
     assert pickle.dumps(first) == pickle.dumps(second)
     fitted = {name for name in vars(first) if name.endswith("_")}
     assert fitted == {"cluster_centers_", "cluster_sizes_", "n_features_in_", "receipt_"}

@@ -17,7 +17,7 @@ from epsilean.evaluation.experiment.config import read_settings
 from epsilean.evaluation.experiment.data import load_population
 from epsilean.evaluation.experiment.running import Trial, fit_trial
 from epsilean.evaluation.experiment.schedule import run_epsilon
-from epsilean.evaluation.experiment.settings import INITIALIZATIONS, KEYS
+from epsilean.evaluation.experiment.settings import INITIALIZATIONS, KEYS, SERVER_INITIALIZATIONS
 from epsilean.vault.curator import Curator
 from epsilean.vault.randomness import ByteSource
 
@@ -205,7 +205,7 @@ def test_every_method_is_plotted_at_each_total_epsilon(experiment):
     flags = ["--baselines", "--epsilons=20,0.1", "--repeats=2", "--insecure-seed=0", "--out=plot"]
     ends = [r for r in experiment(*flags)[1]["results"] if r["stage"] != "Initialization"]
     assert {r["method"] for r in ends if not r["noise"]} == {"KFed", "Optimal"}
-    for method in ("FederatedClusterInitExact", "ServerKMeans++", "ServerLloyds", "SpherePacking"):
+    for method in ("FederatedClusterInitExact", "FederatedKMeans", *SERVER_INITIALIZATIONS):
         own = [r for r in ends if r["method"] == method]
         assert [r["noise"]["epsilon"] for r in own] == pytest.approx([0.1, 0.1, 20, 20], rel=1e-5)
         assert own[0]["train"]["cost"] > own[-1]["train"]["cost"]

@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from fractions import Fraction
 from pathlib import Path
 
@@ -8,8 +7,6 @@ from epsilean.errors import InputError
 from epsilean.evaluation.experiment.config import check_cohort, read_settings
 from epsilean.evaluation.experiment.schedule import run_epsilon
 from epsilean.evaluation.experiment.settings import KEYS, Settings
-
-CONFIGS = Path(__file__).parents[2] / "configs"
 
 
 @pytest.fixture
@@ -40,8 +37,9 @@ def test_all_53_keys_can_be_written_out_at_their_defaults(read):
         ("stackoverflow", 2.652),
     ],
 )
-def test_each_shipped_config_has_the_documented_epsilon(name, epsilon):
-    settings, warnings = read_settings(CONFIGS / f"{name}.yaml", {})
+def test_each_shipped_config_has_the_documented_epsilon(name, epsilon, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    settings, warnings = read_settings(Path("configs", f"{name}.yaml"), {})
     assert warnings == []
     assert epsilon - 0.001 < run_epsilon(settings) <= epsilon
 
@@ -70,8 +68,10 @@ def test_yaml_is_read_as_people_save_it(read, content):
     assert read(content) == (expected, [])
 
 
-def test_an_empty_file_gives_the_defaults(read):
-    assert asdict(read("# nothing yet\n")[0]) == asdict(Settings())
+@pytest.mark.parametrize("content", ["", "# nothing yet\n", "---\n"])
+def test_an_empty_file_gives_the_defaults_and_says_so(read, content):
+    settings, [warning] = read(content)
+    assert (settings, "holds no setting" in warning) == (Settings(), True)
 
 
 @pytest.mark.parametrize("nothing", ["None", "null", "~"])

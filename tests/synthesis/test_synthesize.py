@@ -15,6 +15,8 @@ import pyarrow as pa
 import pytest
 
 from epsilean import BudgetExceeded, InputError, Ledger, synthesize
+from epsilean.audit.replay import replay
+from epsilean.core.accounting import Budget
 from epsilean.synthesis import limits
 
 SCHEMA = {
@@ -130,15 +132,25 @@ def test_a_row_outside_the_schema_changes_nothing_public_and_raises_nothing(run)
 
 
 @pytest.mark.parametrize("name", ["thresholds", "gaussian"])
-def test_an_unseeded_release_is_fresh_and_its_pickle_holds_no_exact_counts(name):
+def test_an_unseeded_release_is_fresh_and_survives_pickling(name):
     first, second = (release(**RUNS[name], insecure_seed=None) for _ in range(2))
     assert first.receipt["private"]
     assert not first.table.equals(second.table)
     pickled = pickle.dumps(first)
     assert pickle.loads(pickled).table.equals(first.table)
-    exact = PEOPLE.groupby(RUNS[name]["columns"]).size().to_numpy()
-    assert exact[:5].tobytes() not in pickled
     assert not any(word in pickled for word in (b"Tally", b"Curator", b"Repairs", b"Generator"))
+
+
+@pytest.mark.parametrize("name", ["thresholds", "gaussian"])
+def test_a_pickled_release_holds_nothing_but_what_the_noisy_answers_give(name):
+    """Replay hands the second table the first one's answers, and compares the two pickles."""
+    other = PEOPLE.copy()
+    other.iloc[0] = PEOPLE[(PEOPLE.iloc[0] != PEOPLE).all(axis=1)].iloc[0]
+    terms = {**RUNS[name], "neighbors": "replace"}
+    found = replay(
+        lambda table: release(table, **terms), PEOPLE, other, Budget(Fraction(99), Fraction(99))
+    )
+    assert found.queries == 1
 
 
 @pytest.mark.parametrize(

@@ -15,10 +15,10 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
-from epsilean.audit import buckets as cells
-from epsilean.audit import intervals, outputs
+from epsilean.audit import buckets, intervals, outputs
 from epsilean.audit.runs import AlwaysRaises, BatchRaised, Mechanism, Runs
 from epsilean.audit.scores import Score, learn_scores
+from epsilean.audit.thin import thin_scores
 from epsilean.audit.witnesses import Critic, Event, Tally, best_critic, best_event
 from epsilean.core.arrays import FloatArray
 from epsilean.errors import InputError
@@ -131,13 +131,14 @@ class _Sampler:
         varying = _varies(np.hstack([first, second]))
         self.columns = [name for name, varies in zip(names, varying, strict=True) if varies]
         self.learning = first[varying], second[varying]
-        self.learning_runs = sum(sizes)
+        self.runs = sum(sizes)
 
     def _sizes(self, runs: int) -> list[int]:
         return [min(self._batch, runs - start) for start in range(0, runs, self._batch)]
 
     def batches(self, runs: int) -> Iterator[list[FloatArray]]:
         for size in self._sizes(runs):
+            self.runs += size
             yield [self._matrix(side, size) for side in self._sides]
 
     def _matrix(self, side: Runs, size: int) -> FloatArray:
@@ -162,9 +163,8 @@ def _attempt(
         ) from sides[0].error
     if not sampler.columns:
         return 0.0, 0.0, "every output was the same"
-    choosing_runs = int(samples * _CHOOSING_SHARE)
-    runs = samples - sampler.learning_runs - choosing_runs
-    tallies = _tally(sampler, choosing_runs)
+    tallies = _tally(sampler, int(samples * _LEARNING_SHARE), int(samples * _CHOOSING_SHARE))
+    runs = samples - sampler.runs
 
     events: dict[Event, _Allowance] = defaultdict(_Allowance)
     for_epsilon = partial(intervals.epsilon_implied, delta=delta)
@@ -206,16 +206,17 @@ def _read(score: Score, matrix: FloatArray) -> FloatArray:
         return score.of(matrix)
 
 
-def _tally(sampler: _Sampler, runs: int) -> list[Tally]:
+def _tally(sampler: _Sampler, learning_runs: int, choosing_runs: int) -> list[Tally]:
     tallies = []
     with np.errstate(all="ignore"):
-        for score in learn_scores(sampler.columns, *sampler.learning):
-            edges = cells.fine_edges(*(score.of(part[:, :200_000]) for part in sampler.learning))
+        thin = thin_scores(*sampler.learning, sampler.batches(learning_runs - sampler.runs))
+        for score in learn_scores(sampler.columns, *sampler.learning) + thin:
+            edges = buckets.fine_edges(*(score.of(part[:, :200_000]) for part in sampler.learning))
             tallies.append(Tally(score, edges, np.zeros((2, len(edges) + 1))))
-    for matrices in sampler.batches(runs):
+    for matrices in sampler.batches(choosing_runs):
         for side, matrix in enumerate(matrices):
             for tally in tallies:
-                tally.counts[side] += cells.histogram(tally.edges, _read(tally.score, matrix))
+                tally.counts[side] += buckets.histogram(tally.edges, _read(tally.score, matrix))
     return tallies
 
 
@@ -232,7 +233,7 @@ def _count(
             for side in (0, 1):
                 hits[event][side] += event.hits(scores[event.score][side])
         judged = [
-            critic.values[cells.cell_of(critic.tally.edges, values)]
+            critic.values[buckets.bucket_of(critic.tally.edges, values)]
             for values in scores[critic.tally.score]
         ]
         terms = judged[critic.likelier] - np.expm1(judged[1 - critic.likelier])

@@ -1,4 +1,4 @@
-"""Cuts a line of numbers into cells, and estimates how much likelier each is on one input."""
+"""Cuts a line of numbers into buckets, and estimates how much likelier each is on one input."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,10 +23,10 @@ def fine_edges(first: FloatArray, second: FloatArray) -> FloatArray:
     return _edges(np.concatenate([first, second]), shares, ends, _FEW_VALUES, _COMMON_SHARE)
 
 
-def even_edges(first: FloatArray, second: FloatArray, cells: int) -> FloatArray:
-    """Return the edges of about so many cells of equal probability."""
-    shares = np.arange(1, cells) / cells
-    return _edges(np.concatenate([first, second]), shares, [], 2 * cells, 0.5 / cells)
+def even_edges(first: FloatArray, second: FloatArray, buckets: int) -> FloatArray:
+    """Return the edges of about so many buckets of equal probability."""
+    shares = np.arange(1, buckets) / buckets
+    return _edges(np.concatenate([first, second]), shares, [], 2 * buckets, 0.5 / buckets)
 
 
 def _edges(
@@ -38,14 +38,14 @@ def _edges(
     else:
         cumulative = np.cumsum(counts)
         quantiles = values[np.searchsorted(cumulative, shares * counts.sum())[: len(pooled)]]
-        # A value that keeps coming up, such as an exact zero, gets a cell to itself.
+        # A value that keeps coming up, such as an exact zero, gets a bucket to itself.
         common = values[counts >= max(4, common_share * counts.sum())]
         edges = np.r_[quantiles, ends, common, np.nextafter(common, -np.inf)]
-    # NaN sorts after infinity, and so has the last cell.
+    # NaN sorts after infinity, and so has the last bucket.
     return np.unique(np.r_[edges[~np.isnan(edges)], np.inf])
 
 
-def cell_of(edges: FloatArray, values: FloatArray) -> NDArray[np.intp]:
+def bucket_of(edges: FloatArray, values: FloatArray) -> NDArray[np.intp]:
     """Return i where `edges[i - 1] < value <= edges[i]`."""
     return np.searchsorted(edges, values)
 
@@ -63,7 +63,7 @@ def excess_chi_squared(first: FloatArray, second: FloatArray) -> float:
 
 
 def log_ratios(first: FloatArray, second: FloatArray) -> FloatArray:
-    """Estimate each cell's log likelihood ratio, drawn towards 0 as far as chance explains it."""
+    """Estimate each bucket's log likelihood ratio, drawn towards 0 as far as chance explains it."""
     variance = 4 * max(excess_chi_squared(first, second), 1) / (first + second).sum()
     prior = max(2 / variance, 0.5)
     return np.asarray(np.log((first + prior) / (second + prior)))

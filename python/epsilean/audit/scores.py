@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from epsilean.audit import buckets as cells
+from epsilean.audit import buckets
 from epsilean.core.arrays import FloatArray
 
 # Takes a matrix with a line for each column, and returns a line or a matrix.
@@ -40,7 +40,7 @@ def learn_scores(names: Sequence[str], first: FloatArray, second: FloatArray) ->
     if len(columns) > 1:
         derived += _summaries() + _anywhere(first, second)
     features = ranked[:_BEST_FEATURES] + _rank(derived, first, second)[:_BEST_FEATURES]
-    scores = features + [_by_cell(feature, first, second) for feature in features]
+    scores = features + [_by_bucket(feature, first, second) for feature in features]
     whole = _Values(lambda matrix: matrix, first, second)
     scores.append(whole.log_odds("the whole output"))
     if len(columns) == 1:
@@ -60,13 +60,13 @@ def _line(position: int) -> Reader:
 
 
 def _rank(features: list[Score], first: FloatArray, second: FloatArray) -> list[Score]:
-    """Order features by the clearest sign of a difference: overall, in a tail, or in one cell."""
+    """Order features by the clearest sign of a difference: overall, in a tail, or in one bucket."""
 
     def evidence(feature: Score) -> float:
         samples = feature.of(first), feature.of(second)
-        edges = cells.fine_edges(*samples)
-        one, other = (cells.histogram(edges, sample) for sample in samples)
-        overall = cells.excess_chi_squared(one, other) / np.sqrt(2 * len(one))
+        edges = buckets.fine_edges(*samples)
+        one, other = (buckets.histogram(edges, sample) for sample in samples)
+        overall = buckets.excess_chi_squared(one, other) / np.sqrt(2 * len(one))
         gaps, totals = (
             np.r_[counts, np.cumsum(counts), np.cumsum(counts[::-1])]
             for counts in (one - other, one + other)
@@ -125,7 +125,7 @@ def _anywhere(first: FloatArray, second: FloatArray) -> list[Score]:
     values, positions = np.unique(np.r_[one, other], return_inverse=True)
     here, there = (np.bincount(half, minlength=len(values)) for half in np.split(positions, 2))
     surprise = np.where(np.isnan(values), 0, (here - there) / np.sqrt(here + there))
-    ratio = _ratio_by_cell(cells.even_edges(one, other, 24), one, other)
+    ratio = _ratio_by_bucket(buckets.even_edges(one, other, 24), one, other)
 
     def how_many(value: float) -> Score:
         return Score(f"how many entries equal {value:.6g}", lambda m: 1.0 * (m == value).sum(0))
@@ -136,14 +136,14 @@ def _anywhere(first: FloatArray, second: FloatArray) -> list[Score]:
     ]
 
 
-def _ratio_by_cell(edges: FloatArray, first: FloatArray, second: FloatArray) -> Reader:
-    ratios = cells.log_ratios(cells.histogram(edges, first), cells.histogram(edges, second))
-    return lambda values: ratios[cells.cell_of(edges, values)]
+def _ratio_by_bucket(edges: FloatArray, first: FloatArray, second: FloatArray) -> Reader:
+    ratios = buckets.log_ratios(buckets.histogram(edges, first), buckets.histogram(edges, second))
+    return lambda values: ratios[buckets.bucket_of(edges, values)]
 
 
-def _by_cell(feature: Score, first: FloatArray, second: FloatArray) -> Score:
+def _by_bucket(feature: Score, first: FloatArray, second: FloatArray) -> Score:
     samples = feature.of(first), feature.of(second)
-    ratio = _ratio_by_cell(cells.fine_edges(*samples), *samples)
+    ratio = _ratio_by_bucket(buckets.fine_edges(*samples), *samples)
     return Score(f"the log odds from {feature.name}", lambda matrix: ratio(feature.of(matrix)))
 
 
@@ -185,7 +185,7 @@ class _Values:
             np.bincount(half, minlength=len(self._examples)).astype(np.float64)
             for half in np.split(self._seen, 2)
         )
-        return self._look_up(f"the log odds from {name}", cells.log_ratios(first, second))
+        return self._look_up(f"the log odds from {name}", buckets.log_ratios(first, second))
 
     def tabulate(self, score: Score) -> Score:
         """Work a costly score out once for each value."""
@@ -193,11 +193,11 @@ class _Values:
 
 
 def _by_pattern(columns: list[Score], first: FloatArray, second: FloatArray) -> Score:
-    edges = [cells.even_edges(column.of(first), column.of(second), 4) for column in columns]
+    edges = [buckets.even_edges(column.of(first), column.of(second), 4) for column in columns]
 
     def read(matrix: FloatArray) -> FloatArray:
         pairs = zip(edges, columns, strict=True)
-        return np.array([cells.cell_of(cut, column.of(matrix)) for cut, column in pairs], float)
+        return np.array([buckets.bucket_of(cut, column.of(matrix)) for cut, column in pairs], float)
 
     return _Values(read, first, second).log_odds("the entries' quartiles")
 
@@ -279,7 +279,7 @@ def _models(first: FloatArray, second: FloatArray) -> Iterator[Score]:
 
     count = int(np.clip(first.shape[1] ** 0.25, 4, 24))
     ratios = [
-        _ratio_by_cell(cells.even_edges(*lines, count), *lines)
+        _ratio_by_bucket(buckets.even_edges(*lines, count), *lines)
         for lines in zip(first, second, strict=True)
     ]
 

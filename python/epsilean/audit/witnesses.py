@@ -15,7 +15,7 @@ _CLIPS = (0.1, 0.25, 0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 7)
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """How often a score fell in each cell, on each of the two inputs."""
+    """How often a score fell in each bucket, on each of the two inputs."""
 
     score: Score
     edges: FloatArray
@@ -46,7 +46,7 @@ class Event:
 
 @dataclass(frozen=True, eq=False)
 class Critic:
-    """A bounded function g of a score's cell.
+    """A bounded function g of a score's bucket.
 
     For any g, ρ ≥ KL(P ‖ Q) ≥ E_P g − E_Q exp(g) + 1, where P belongs to input `likelier`.
     """

@@ -46,7 +46,10 @@ def experiment(
         Option(metavar="DIR", help="A new or empty folder. [default: a new one under results/]"),
     ] = None,
     with_baselines: Annotated[
-        bool, Option("--baselines", help="Also run every baseline, at the same total ε.")
+        bool,
+        Option(
+            "--baselines", help="Also run every baseline and FederatedKMeans, at the same total ε."
+        ),
     ] = False,
     epsilons: Annotated[
         str | None,

@@ -1,5 +1,6 @@
 """`epsilean sweep`: clustering cost against budget. Not private."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -25,10 +26,16 @@ def _log_grid(text: str, points: int) -> list[float]:
 
 def sweep(
     data: options.Data,
-    schema: options.Schema,
     n_clusters: options.Clusters,
     rho: Annotated[str, Option(metavar="LOW:HIGH", help="The range of budgets.")],
     out: options.Out,
+    schema: Annotated[
+        Path | None, Option(metavar="FILE", help="The public bounds and categories, in TOML.")
+    ] = None,
+    radius: Annotated[
+        float | None,
+        Option(metavar="R", help="Keep the columns' units, and shorten rows to this norm."),
+    ] = None,
     columns: options.Columns = None,
     method: Annotated[
         str | None, Option(metavar="split|lloyd", help="Run only this method, not both.")
@@ -48,29 +55,36 @@ def sweep(
 
     from epsilean.core.guarantee import read_relation
     from epsilean.evaluation.sweep import NOT_PRIVATE, run_sweep, sweep_files
-    from epsilean.release.features import read_box
+    from epsilean.release.features import FeatureSpace, read_box, split_columns
     from epsilean.release.kmeans import KMEANS_METHODS, KMeansJob
     from epsilean.release.saving import check_destination, write_folder
     from epsilean.terminal.releasing import Terminal
-    from epsilean.vault import nonprivate
+    from epsilean.vault import column_names, nonprivate
 
     rhos, methods = _log_grid(rho, points), KMEANS_METHODS if method is None else (method,)
-    space = read_box(schema, columns)
+    if schema is not None:
+        space = read_box(schema, columns)
+    elif radius is not None:
+        space = FeatureSpace.ball(tuple(split_columns(columns) or column_names(data)), 0, radius)
+    else:
+        raise InputError("Give --schema, or --radius for a table of numbers.")
     KMeansJob.checked(space, n_clusters, method=methods[0], iterations=iterations)
     check_destination(out)
     rows = nonprivate.features(data, space.schema, read_relation(neighbors, "row"), Terminal())
     if not len(rows):
         raise InputError(f"{data} has no readable row, so there is no cost to plot.")
-    lattice = space.lattice
+    if radius is None:
+        rows = (rows - space.lattice.center) * space.lattice.steps / space.lattice.limits
     with progress("Clustering") as advance:
         result = run_sweep(
-            (rows - lattice.center) * lattice.steps / lattice.limits,
+            rows,
             n_clusters,
             rhos,
             methods=methods,
             repeats=repeats,
             iterations=iterations,
             neighbors=neighbors,
+            radius=radius,
             progress=advance,
         )
     write_folder(out, sweep_files(result))

@@ -2,18 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from io import BytesIO
 
 import numpy as np
 import sklearn.cluster
 from sklearn.metrics import pairwise_distances_argmin_min
 
+from epsilean.core.accounting import epsilon_for
 from epsilean.core.arrays import FloatArray
 from epsilean.estimators.kmeans import KMeans
 from epsilean.plotting import Figure
 from epsilean.tables.writing import csv_bytes
 
 NOT_PRIVATE = "NOT PRIVATE: costs are computed from the exact rows"
+_DELTA = Fraction(1, 10**6)
+_MOST_TICKS = 9
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +27,7 @@ class Sweep:
     rhos: Sequence[float]
     costs: dict[str, FloatArray]
     non_private_cost: float
+    radius: float | None
 
 
 def mean_cost(rows: FloatArray, centers: FloatArray) -> float:
@@ -39,14 +44,16 @@ def run_sweep(
     repeats: int,
     iterations: int | None,
     neighbors: str,
+    radius: float | None,
     progress: Callable[[int, int], None],
 ) -> Sweep:
-    """Cluster rows that lie in [-1, 1], `repeats` times for each method and budget."""
+    """Cluster rows in [-1, 1], or in a ball, `repeats` times for each method and budget."""
     costs = np.empty((len(methods), len(rhos), repeats))
     for done, (method, budget, repeat) in enumerate(np.ndindex(costs.shape), start=1):
         model = KMeans(
             n_clusters,
-            bounds=(-1, 1),
+            bounds=(-1, 1) if radius is None else None,
+            radius=radius,
             rho=rhos[budget],
             method=methods[method],
             n_iter=iterations,
@@ -56,7 +63,7 @@ def run_sweep(
         progress(done, costs.size)
     best = sklearn.cluster.KMeans(min(n_clusters, len(rows)), n_init=10, random_state=0).fit(rows)
     return Sweep(
-        rhos, dict(zip(methods, costs, strict=True)), mean_cost(rows, best.cluster_centers_)
+        rhos, dict(zip(methods, costs, strict=True)), mean_cost(rows, best.cluster_centers_), radius
     )
 
 
@@ -82,7 +89,13 @@ def _plot(sweep: Sweep) -> bytes:
         axes.plot(sweep.rhos, median, marker="o", label=f"{method}: median, and 10% to 90%")
         axes.fill_between(sweep.rhos, low, high, alpha=0.2)
     axes.axhline(sweep.non_private_cost, color="black", linestyle="--", label="non-private k-means")
-    axes.set(xscale="log", xlabel="ρ", ylabel="Mean squared distance, columns scaled to [−1, 1]")
+    scaled = ", columns scaled to [−1, 1]" if sweep.radius is None else ""
+    axes.set(xscale="log", xlabel="ρ", ylabel=f"Mean squared distance{scaled}")
+    marked = sweep.rhos[:: -(-len(sweep.rhos) // _MOST_TICKS)]
+    top = axes.secondary_xaxis("top")
+    top.set_xticks(marked, [f"{float(epsilon_for(Fraction(rho), _DELTA)):.3g}" for rho in marked])
+    top.minorticks_off()
+    top.set_xlabel(f"ε, at δ = {float(_DELTA):g}")
     axes.set_title(NOT_PRIVATE, color="#b00020")
     axes.legend(frameon=False)
     image = BytesIO()

@@ -120,3 +120,23 @@ def test_killing_a_worker_that_holds_rows_changes_nothing(client, monkeypatch):
     monkeypatch.setattr(DaskEngine, "totals", totals_after_a_kill)
     assert_same(fit(da.from_array(ROWS, chunks=(250, 3)), **LLOYD), expected)
     assert len(passes) == 4
+
+
+@pytest.mark.parametrize("lost", ["workers", "scheduler"])
+def test_a_cluster_that_is_lost_after_the_charge_ends_the_run_in_words(tmp_path, monkeypatch, lost):
+    FRAME.to_csv(tmp_path / "rows.csv", index=False)
+    monkeypatch.setattr(dask_engine, "NO_WORKER_SECONDS", 0.5)
+    totals = DaskEngine.totals
+    loopback = {"dashboard_address": "127.0.0.1:0", "host": "127.0.0.1", "protocol": "tcp://"}
+    with LocalCluster(n_workers=1, processes=False, **loopback) as own:
+
+        def totals_after_the_loss(engine, statistics):
+            own.sync(own.workers[0].close) if lost == "workers" else own.close()
+            return totals(engine, statistics)
+
+        monkeypatch.setattr(DaskEngine, "totals", totals_after_the_loss)
+        address = own.scheduler_address
+        result = release(tmp_path, "out", tmp_path / "rows.csv", "--scheduler", address)
+    assert result.exit_code == 2
+    assert "The Dask cluster failed" in result.stderr
+    assert "Nothing was released" in result.stderr

@@ -29,7 +29,7 @@ def _model_files(store: Store) -> list[Path]:
             Path(hf_hub_download(REPOSITORY, name, local_files_only=not store.download))
             for name in _FILES
         ]
-    except OSError:
+    except Exception:  # the Hub passes on its HTTP client's errors, which differ by version
         remedy = "Check the connection" if store.download else "Add --download (about 90 MB)"
         raise InputError(
             f"Cannot get the model {REPOSITORY} from the Hugging Face Hub. {remedy}, "

@@ -10,6 +10,7 @@ from epsilean.errors import InputError
 from epsilean.evaluation.experiment.settings import KEYS, Settings
 from epsilean.text import printable, quoted, read_text, suggestion, trim
 
+SHIPPED = Path(__file__).with_name("configs")
 _DEFAULTS = Settings()
 # What editors and word processors put in place of spaces and quotes. YAML knows none of them.
 _PLAIN = str.maketrans("\t\xa0“”„‘’", '  """\'\'')
@@ -20,7 +21,8 @@ _MAX_SERVER_ROWS = 200_000
 
 def read_settings(path: Path | None, flags: Mapping[str, str]) -> tuple[Settings, list[str]]:
     """Return the settings, where flags override the file, and warnings about idle ones."""
-    given = {} if path is None else _read_yaml(path)
+    given = {} if path is None else _read_yaml(_locate(path))
+    empty = [] if path is None or given else [f"{path} holds no setting, so the defaults apply."]
     given |= {name: (text, f"--{name}") for name, text in flags.items()}
     nested, _ = given.pop("args_config", ("", ""))
     values: dict[str, Any] = {name: KEYS[name].kind.read(*each) for name, each in given.items()}
@@ -30,7 +32,13 @@ def read_settings(path: Path | None, flags: Mapping[str, str]) -> tuple[Settings
     idle = {name: why for name, why in _idle_keys(settings).items() if name in given}
     if nested not in ("", "~", "null", "None"):
         idle["args_config"] = "one config file cannot include another"
-    return settings, [f"{name} has no effect: {why}." for name, why in idle.items()]
+    return settings, empty + [f"{name} has no effect: {why}." for name, why in idle.items()]
+
+
+def _locate(path: Path) -> Path:
+    """Find `configs/NAME` in the package, unless the working folder has its own."""
+    shipped = SHIPPED / path.name
+    return shipped if path.parent == Path("configs") and not path.exists() else path
 
 
 def _read_yaml(path: Path) -> dict[str, tuple[str, str]]:

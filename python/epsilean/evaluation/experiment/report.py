@@ -6,17 +6,24 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from fractions import Fraction
 from io import BytesIO
+from itertools import cycle
 from statistics import median
 
 import numpy as np
 
 from epsilean.core.accounting import round_up
 from epsilean.evaluation.datasets.population import Population, Score
-from epsilean.evaluation.experiment.running import Noise, Result
+from epsilean.evaluation.experiment.running import OURS, Noise, Result
 from epsilean.evaluation.experiment.settings import Settings
 
 NOT_PRIVATE = "NOT PRIVATE: costs and accuracies are computed from the exact rows"
 TABLE_HEADER = ("method", "stage", "epsilon", "delta", "cost", "accuracy", "val cost", "val acc.")
+_LEGEND = {
+    "FederatedClusterInitExact": "FedDP-KMeans",
+    "FederatedClusterInit": "FedDP-KMeans, by local means",
+    OURS: "epsilean's FederatedKMeans",
+    "KFed": "k-FED",
+}
 
 
 def _stated(epsilon: Fraction, digits: int) -> float:
@@ -117,14 +124,19 @@ def _plot(settings: Settings, results: Sequence[Result]) -> bytes:
 
     figure = Figure(figsize=(8, 5), layout="constrained")
     axes = figure.subplots()
-    for (method, points), marker in zip(curves.items(), "os^v", strict=False):
+    for (method, points), marker in zip(curves.items(), cycle("os^vD"), strict=False):
         epsilons, least, middle, most = zip(*sorted(points), strict=True)
-        axes.plot(epsilons, middle, marker=marker, label=method)
+        axes.plot(epsilons, middle, marker=marker, label=_LEGEND.get(method, method))
         axes.fill_between(epsilons, least, most, alpha=0.2)
         axes.set(xscale="log", xticks=epsilons, xticklabels=[f"{each:.3g}" for each in epsilons])
     for method, cost in levels.items():
         style = "--" if method == "Optimal" else ":"
-        axes.axhline(cost, color="black", linestyle=style, label=f"{method} (not private)")
+        axes.axhline(
+            cost,
+            color="black",
+            linestyle=style,
+            label=f"{_LEGEND.get(method, method)} (not private)",
+        )
     axes.xaxis.set_minor_formatter(NullFormatter())
     lowest, highest = axes.dataLim.intervaly
     if lowest > 0 and highest > 10 * lowest:

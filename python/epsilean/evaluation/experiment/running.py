@@ -1,5 +1,6 @@
 """Runs the paper's algorithm and its baselines through a curator, and scores them exactly."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -12,6 +13,7 @@ from epsilean.core.arrays import FloatArray
 from epsilean.core.lattice import Lattice
 from epsilean.core.queries import Relation
 from epsilean.errors import InputError
+from epsilean.estimators.federated import FederatedKMeans
 from epsilean.evaluation import baselines
 from epsilean.evaluation.datasets.population import Population, Score, score
 from epsilean.evaluation.experiment.schedule import (
@@ -27,6 +29,8 @@ from epsilean.vault.curator import Curator
 from epsilean.vault.engines.clients import ClientEngine
 from epsilean.vault.randomness import ByteSource
 
+OURS = "FederatedKMeans"
+_SEEDED = "the noise is seeded"
 _FROM_SERVER_ROWS = {
     "ServerKMeans++": baselines.server_kmeans_plusplus,
     "ServerLloyds": baselines.server_lloyds,
@@ -36,10 +40,11 @@ _FROM_SERVER_ROWS = {
 
 @dataclass(frozen=True)
 class Trial:
-    """A method, with all its noise divided by `precision`."""
+    """A method, with all its noise divided by `precision`; or ours, at the total `own_epsilon`."""
 
     settings: Settings
     precision: Fraction = Fraction(1)
+    own_epsilon: Fraction | None = None
 
 
 @dataclass(frozen=True)
@@ -93,6 +98,7 @@ def plan_trials(
                 trials += [Trial(other, precision_for(other, each)) for each in epsilons or [own]]
         k_fed = replace(settings, initialization_algorithm="KFed", clustering_algorithm="None")
         trials.append(Trial(k_fed))
+        trials += [Trial(settings, own_epsilon=each) for each in epsilons or [own]]
     return trials
 
 
@@ -138,6 +144,24 @@ def fit_trial(
     return initial / steps, final / steps
 
 
+def _fit_ours(
+    settings: Settings, epsilon: Fraction, population: Population, source: ByteSource
+) -> tuple[Noise, FloatArray]:
+    """Run `FederatedKMeans` as a user would: one budget, and none of the paper's bounds."""
+    model = FederatedKMeans(
+        settings.K,
+        radius=2 * population.radius,
+        epsilon=epsilon,
+        delta=settings.overall_target_delta,
+        unit=settings.unit,
+        insecure_seed=None if source.private else int.from_bytes(source.read(8)),
+    )
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        model.fit([client.rows for client in population.training], population.server_rows)
+    budget = Budget(rho=Fraction(model.receipt_["guarantee"]["rho"]))
+    return Noise(budget, epsilon, settings.overall_target_delta), model.cluster_centers_
+
+
 def _privacy(
     trial: Trial, population: Population, source: ByteSource
 ) -> tuple[Noise | None, str | None]:
@@ -147,7 +171,7 @@ def _privacy(
         return None, missing_noise(settings)
     budget = build_schedule(settings, Scale(precision=trial.precision)).budget
     noise = Noise(budget, epsilon, settings.overall_target_delta if budget.rho else Fraction(0))
-    seeded = "the noise is seeded" if epsilon and not source.private else None
+    seeded = _SEEDED if epsilon and not source.private else None
     return noise, population.flaw or seeded
 
 
@@ -166,10 +190,16 @@ def run_trials(
         return score(population.training, centers), score(population.validation, centers)
 
     results = []
-    for done, (index, repeat) in enumerate(np.ndindex(len(trials), repeats), start=1):
+    for done, (index, repeat) in enumerate(np.ndindex(len(trials), repeats)):
         trial = trials[index]
         settings = trial.settings
         generator = np.random.default_rng([settings.seed, repeat])
+        progress(done, len(trials) * repeats + 1)
+        if trial.own_epsilon is not None:
+            noise, centers = _fit_ours(settings, trial.own_epsilon, population, source)
+            flaw = population.flaw or (None if source.private else _SEEDED)
+            results.append(Result(OURS, "Clustering", repeat, noise, flaw, *scores(centers)))
+            continue
         initial, final = fit_trial(trial, population, generator, source)
         stages = [("Clustering", trial, final)]
         if settings.lloyd_iterations:
@@ -179,7 +209,6 @@ def run_trials(
             privacy = _privacy(so_far, population, source)
             method = settings.initialization_algorithm
             results.append(Result(method, stage, repeat, *privacy, *scores(centers)))
-        progress(done, len(trials) * repeats + 1)
 
     settings = trials[0].settings
     clients = [client.rows for client in population.training]

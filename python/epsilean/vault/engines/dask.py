@@ -63,7 +63,8 @@ class Cluster:
         last_worker = time.monotonic()
         while True:
             try:
-                wait(futures, timeout=_POLL_SECONDS)
+                with self._client.as_current():
+                    wait(futures, timeout=_POLL_SECONDS)
                 return
             except TimeoutError:
                 if self._client.status != "running":
