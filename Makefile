@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint proofs index lean
+.PHONY: demo check test lint proofs index lean
 
 # Release clusters and a table from the Adult census data, and have the kernel check the receipts.
 demo: OUT := results/demo-$(shell date +%Y%m%d-%H%M%S)
 demo: proofs
 	$(BIN)/epsilean demo --out $(OUT)
 	$(BIN)/epsilean verify $(OUT)/*/receipt.json --ledger $(OUT)/budget.db
+
+# The quick part of `make test`.
+check: lint
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
 
 test: lint proofs
 	$(BIN)/pytest -n 2 --dist loadfile --no-loadscope-reorder

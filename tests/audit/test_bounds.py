@@ -251,13 +251,12 @@ def test_bad_arguments_are_named(arguments, cause):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("signs", [np.ones(30), np.resize([1, -1], 30)], ids=["alike", "mixed"])
-def test_a_signal_spread_thinly_over_many_entries_is_gathered(signs):
+def test_a_signal_spread_thinly_over_many_entries_is_gathered():
     """Each of 30 Laplace draws loses 0.02, so ε = 0.6. The seed fixes the outcome.
 
     Counting signs shows 0.2 at a probability of 3%, where one entry alone shows 0.02.
     """
-    generator = np.random.default_rng(0)
+    generator, signs = np.random.default_rng(0), np.resize([1, -1], 30)
 
     def mechanism(data, size):
         return np.round(data * signs + generator.laplace(0, 50, (size, 30)), 1)

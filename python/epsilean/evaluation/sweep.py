@@ -97,7 +97,7 @@ def _plot(sweep: Sweep) -> bytes:
     top.minorticks_off()
     top.set_xlabel(f"ε, at δ = {float(_DELTA):g}")
     axes.set_title(NOT_PRIVATE, color="#b00020")
-    axes.legend(frameon=False)
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
     image = BytesIO()
     figure.savefig(image, format="png", dpi=120)
     return image.getvalue()
