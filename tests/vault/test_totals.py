@@ -18,6 +18,7 @@ from epsilean.core.statistics import (
     SecondMoment,
     WithinMargin,
 )
+from epsilean.vault.totals import plain
 from epsilean.vault.totals.rows import assign, block_totals, clip
 
 from support.clusters import distances
@@ -56,7 +57,10 @@ def test_the_kernels_compute_the_definitions(width, k, reach):
         statistics = step(centers, radii, bound)
         expected, clipped = by_definition(rows, centers, radii, bound)
         assert all(map(np.array_equal, block_totals(statistics, rows), expected))
-        labels = assign(statistics[0].rule, rows)
+        labels = plain.nearest_labels(statistics[0].rule, rows)
+        sums, spreads = plain.residual_totals(statistics[0].clipping, rows, labels)
+        assert all(map(np.array_equal, [sums, plain.count_labels(labels, k), spreads], expected))
+        assert np.array_equal(assign(statistics[0].rule, rows), labels)
         assert np.array_equal(clip(statistics[0].clipping, rows, labels), clipped)
 
 

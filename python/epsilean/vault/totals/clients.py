@@ -27,7 +27,7 @@ from epsilean.core.statistics import (
     SecondMoment,
     ceil_sqrt,
 )
-from epsilean.vault.totals.rows import assign, block_totals, clip
+from epsilean.vault.totals.rows import assign, block_totals, clip, spread
 
 # The most entries in a batch's rows, and in its clients' statistics.
 _BATCH_ENTRIES = 1 << 17
@@ -125,11 +125,7 @@ def _terms(statistic: RowStatistic, rows: IntArray, labels: IntArray) -> IntArra
     if isinstance(statistic, ClusterSums):
         return clip(statistic.clipping, rows, labels)
     if isinstance(statistic, ClusterSpreads):
-        residuals = rows - statistic.clipping.origins[labels]
-        # Squared norms are at most 2**30, where the rounded root has the exact ceiling.
-        norms = np.ceil(np.sqrt(np.einsum("ij,ij->i", residuals, residuals))).astype(np.int64)
-        radii, bound = statistic.clipping.radii[labels], statistic.bound
-        return np.asarray(np.minimum(norms, 2 * radii) * bound // radii - bound)
+        return spread(statistic.clipping, rows, labels)
     return np.ones(len(rows), np.int64)
 
 

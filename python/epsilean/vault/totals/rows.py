@@ -1,6 +1,7 @@
 """Exact values of the statistics that are sums over rows, for one block of rows.
 
-Rows are lattice points or, for marginal counts, category codes.
+Rows are lattice points or, for marginal counts, category codes. `plain.py` defines what the
+kernels that are called here must return.
 """
 
 from collections.abc import Sequence
@@ -31,7 +32,7 @@ from epsilean.core.statistics import (
 # Products of lattice coordinates are at most 2**28, so float64 adds this many of them exactly.
 # That lets BLAS do the matrix products.
 _EXACT_FLOAT_TERMS = 1 << 24
-_SLICE_CELLS = 1 << 20
+_SLICE_ENTRIES = 1 << 20
 
 
 def block_totals(
@@ -95,13 +96,24 @@ def assign(rule: Rule, rows: IntArray, first_index: int = 0) -> IntArray:
 def clip(clipping: Clipping, rows: IntArray, labels: IntArray) -> IntArray:
     """Return each row's clipped residual."""
     residuals = np.subtract(rows, clipping.origins[labels], dtype=np.int64)
-    norms = np.ceil(np.sqrt(np.einsum("ij,ij->i", residuals, residuals))).astype(np.int64)
+    norms = _norms(residuals)
     divisors = np.maximum(clipping.radii[labels], norms)
     residuals *= ((clipping.bound << ROW_PRECISION) // divisors)[:, None]
     # A shift rounds down, so negative products first move up by just under one step.
     residuals += (residuals >> 63) & ((1 << ROW_PRECISION) - 1)
     residuals >>= ROW_PRECISION
     return np.asarray(residuals)
+
+
+def spread(clipping: Clipping, rows: IntArray, labels: IntArray) -> IntArray:
+    """Return each row's term of `ClusterSpreads`."""
+    norms, radii = _norms(rows - clipping.origins[labels]), clipping.radii[labels]
+    return np.asarray(np.minimum(norms, 2 * radii) * clipping.bound // radii - clipping.bound)
+
+
+def _norms(residuals: IntArray) -> IntArray:
+    # Squared norms are at most 2**30, where the rounded root has the exact ceiling.
+    return np.asarray(np.ceil(np.sqrt(np.einsum("ij,ij->i", residuals, residuals))), np.int64)
 
 
 def _as_points(rows: IntArray) -> NDArray[np.int16]:
@@ -121,8 +133,8 @@ def _require_width(points: IntArray, width: int) -> None:
         raise ValueError(f"The statistic has {width} features, and the rows {points.shape[1]}.")
 
 
-def _slices(points: IntArray, cells_per_row: int) -> list[IntArray]:
-    step = min(_EXACT_FLOAT_TERMS, max(1, _SLICE_CELLS // cells_per_row))
+def _slices(points: IntArray, entries_per_row: int) -> list[IntArray]:
+    step = min(_EXACT_FLOAT_TERMS, max(1, _SLICE_ENTRIES // entries_per_row))
     return [points[start : start + step] for start in range(0, max(1, len(points)), step)]
 
 
