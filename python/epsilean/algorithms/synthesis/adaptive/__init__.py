@@ -1,0 +1,1 @@
+"""The adaptive method: choose which marginals to measure, and fit a mixture to them."""

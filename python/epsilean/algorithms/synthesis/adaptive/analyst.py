@@ -1,0 +1,126 @@
+"""Measure each column, then again and again the tables that the model gets most wrong.
+
+The loop of selecting, measuring and fitting is MWEM's (Hardt, Ligett and McSherry, 2012). The noise
+penalty and the split of the budget follow AIM (McKenna, Mullins, Sheldon and Miklau, 2022).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import sqrt
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from epsilean.algorithms.synthesis.adaptive.binning import Binning, merge_cells
+from epsilean.algorithms.synthesis.adaptive.candidates import Candidates, Columns
+from epsilean.algorithms.synthesis.adaptive.domain import Domain
+from epsilean.algorithms.synthesis.adaptive.drawing import draw_rows, forbidden_cells
+from epsilean.algorithms.synthesis.adaptive.histograms import measure_columns
+from epsilean.algorithms.synthesis.adaptive.meter import Meter, NoisyTable
+from epsilean.algorithms.synthesis.adaptive.mixture import Mixture, View
+from epsilean.core.arrays import IntArray
+from epsilean.core.gate import Gate
+from epsilean.core.statistics import MarginalScore
+
+# The columns alone take this share of the budget, or more if they are few, and so have few pairs.
+# A table of queries about single columns gives them the most.
+_COLUMNS_SHARE, _MAX_COLUMNS_SHARE = 0.12, 0.25
+# Choosing a table takes this share of its budget. A choice is cheap in ρ, which is ε²/8.
+_SELECTION_SHARE, _PURE_SELECTION_SHARE = 0.1, 0.25
+# A round has a table for every 4 columns. Its tables share no column, so that twins such as a code
+# and its name are not paid for twice. So 16 rounds measure each column with about 8 others.
+_COLUMNS_PER_TABLE, _ROUNDS, _MIN_ROUNDS, _MAX_ROUNDS = 4, 16, 6, 40
+# The signal is n√ρ over this, so 1 for 32,000 rows at ε = 1, δ = 1e-6.
+_UNIT_SIGNAL = 5000
+# A bin with fewer rows than this many deviations would be lost in the noise of any pair.
+_RARE = 2
+# The rounding holds matrices of all bins by all bins, so the columns share about this many.
+_ALL_BINS, _MIN_BINS, _MAX_ORDERED_BINS, _MAX_BINS = 2400, 12, 64, 256
+# One row that breaks a rule costs the fit as much as moving a count 10 deviations further off.
+_RULE_DEVIATIONS = 10
+# The fits differ where the counts leave the model open, so their pool is better than any one.
+_ROUND_STEPS, _FINAL_STEPS, _FITS = 25, 150, 4
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """What to synthesize. `witness` is a row that obeys the rules, and `wanted` are favoured."""
+
+    domain: Domain
+    witness: IntArray
+    wanted: Sequence[Columns]
+    rows: int | None
+    max_rows: int
+
+
+def synthesize_codes(
+    gate: Gate, task: Task, generator: np.random.Generator
+) -> tuple[IntArray, list[NoisyTable]]:
+    """Spend the whole budget. Return the rows' codes, a line for each column, and the counts."""
+    meter = Meter(gate)
+    # The matrices are too small to gain from threads.
+    with threadpool_limits(1, "blas"):
+        model, binnings = _learn(meter, task, generator)
+        fits = [model.fit(_FINAL_STEPS)]
+        while len(fits) < _FITS:
+            model.restart()
+            fits.append(model.fit(_FINAL_STEPS))
+        size = task.rows or min(round(meter.n_rows()), task.max_rows)
+        codes = draw_rows(np.hstack(fits), binnings, task.domain, task.witness, size, generator)
+    return codes, meter.tables
+
+
+def _learn(meter: Meter, task: Task, generator: np.random.Generator) -> tuple[Mixture, list[Binning]]:
+    domain, width = task.domain, len(task.domain.variables)
+    only_columns = task.wanted and all(len(marginal) == 1 for marginal in task.wanted)
+    share = min(max(_COLUMNS_SHARE, 1 if only_columns else 1 / width), _MAX_COLUMNS_SHARE)
+    histograms = measure_columns(meter, domain, share)
+
+    n_rows, batch = meter.n_rows(), max(1, round(width / _COLUMNS_PER_TABLE))
+    # Taken from the noise of a usual run's tables, it allows for a pure ε, neighbours and groups.
+    usual = batch * _ROUNDS
+    signal = n_rows * sqrt(usual / 2) / meter.deviation(1 / usual) / _UNIT_SIGNAL
+    rounds = round(np.clip(_ROUNDS * signal**0.6, _MIN_ROUNDS, _MAX_ROUNDS)) * (width > 1)
+    each = meter.left / (batch * rounds) if rounds else 1
+    choosing = each * (_PURE_SELECTION_SHARE if meter.pure else _SELECTION_SHARE)
+    deviation = meter.deviation(each - choosing)
+
+    binnings = []
+    for column, (variable, histogram) in enumerate(zip(domain.variables, histograms, strict=True)):
+        most = _MAX_ORDERED_BINS if variable.ordered else _MAX_BINS
+        most = min(most, max(_ALL_BINS // width, _MIN_BINS))
+        binnings.append(merge_cells(domain, column, histogram, _RARE * deviation, most))
+    model = _first_model(binnings, n_rows, signal, generator)
+    for cell in forbidden_cells(domain, binnings):
+        # A target below zero keeps pressing on a cell however small it gets.
+        target = np.array([-_RULE_DEVIATIONS * deviation / n_rows])
+        model.observe(cell, target, (deviation / n_rows) ** 2)
+
+    for turn in range(rounds):
+        # Groups improve as the model learns, but new ones cost the curator a pass over the rows.
+        if turn % (rounds // 3 + 1) == 0:
+            candidates = Candidates(model, binnings, task.wanted, generator)
+        errors = candidates.errors(model, n_rows, deviation)
+        free = np.ones(len(candidates.tables), np.bool_)
+        for _ in range(batch):
+            allowed = np.flatnonzero(free if free.any() else ~free)
+            number = meter.select(MarginalScore(errors, allowed), choosing)
+            views = candidates.tables[number]
+            free &= ~candidates.uses[[view.column for view in views]].any(axis=0)
+            recodings = tuple(binnings[view.column].recoding(view.groups) for view in views)
+            (noisy,) = meter.measure([recodings], [each - choosing])
+            model.observe(views, noisy.counts / n_rows, (noisy.deviation / n_rows) ** 2)
+        model.fit(_ROUND_STEPS)
+    return model, binnings
+
+
+def _first_model(
+    binnings: Sequence[Binning], n_rows: float, signal: float, generator: np.random.Generator
+) -> Mixture:
+    model = Mixture(binnings, signal, generator)
+    for binning in binnings:
+        histogram, whole = binning.histogram, View(binning.column, np.arange(binning.size))
+        variances = np.maximum(np.bincount(binning.bins, histogram.variances), 0.1)
+        counts = np.bincount(binning.bins, histogram.counts)
+        model.observe([whole], counts / n_rows, variances / n_rows**2)
+    return model

@@ -1,0 +1,90 @@
+"""All that is public about the rows: their columns, and the rules that they obey, in codes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+from numpy.typing import NDArray
+
+from epsilean.algorithms.synthesis.adaptive.grid import Grid
+from epsilean.core.arrays import IntArray
+
+BoolArray = NDArray[np.bool_]
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """A column. Categories lie on a grid of integers, and "missing" is the code after the grid's.
+
+    `bins` holds the first code of each declared bin, if any are declared.
+    """
+
+    grid: Grid
+    categorical: bool
+    ordered: bool
+    missing: bool = False
+    bins: IntArray | None = None
+
+    @property
+    def size(self) -> int:
+        return self.grid.size + self.missing
+
+
+@dataclass(frozen=True, eq=False)
+class Condition:
+    """A column's code is in one of the runs from `starts[i]` up to `stops[i]`."""
+
+    column: int
+    starts: IntArray
+    stops: IntArray
+
+    def holds(self, codes: IntArray) -> BoolArray:
+        started = np.searchsorted(np.sort(self.starts), codes, "right")
+        return np.asarray(started > np.searchsorted(np.sort(self.stops), codes, "right"))
+
+
+@dataclass(frozen=True, eq=False)
+class Domain:
+    """No row meets all the conditions of an `impossible` rule, or descends along a `chain`.
+
+    A chain passes over missing values. `queried` are conditions that users will count by.
+    """
+
+    variables: Sequence[Variable]
+    impossible: Sequence[Sequence[Condition]] = ()
+    chains: Sequence[Sequence[int]] = ()
+    queried: Sequence[Condition] = ()
+
+    def conditions(self, column: int) -> list[Condition]:
+        """Return the rules' conditions on a column."""
+        return [one for rule in self.impossible for one in rule if one.column == column]
+
+    def breaks(self, column: int) -> IntArray:
+        """Return the codes at which a condition begins or ceases to hold, with the first code."""
+        variable = self.variables[column]
+        queried = [one for one in self.queried if one.column == column]
+        ends = [end for one in self.conditions(column) + queried for end in (one.starts, one.stops)]
+        codes = np.unique(np.concatenate([[0, variable.grid.size], *ends]))
+        return np.asarray(codes[codes < variable.size])
+
+    def ordered_pairs(self) -> list[tuple[int, int]]:
+        """Return the pairs of columns of which the first is at most the second."""
+        pairs: list[tuple[int, int]] = []
+        for chain in self.chains:
+            for place, first in enumerate(chain):
+                for second in chain[place + 1 :]:
+                    pairs.append((first, second))
+                    if not self.variables[second].missing:
+                        break
+        return list(dict.fromkeys(pairs))
+
+    def broken(self, codes: IntArray) -> BoolArray:
+        """Say which rows break a rule. `codes` has one line for each column."""
+        broken = np.zeros(codes.shape[1], np.bool_)
+        for rule in self.impossible:
+            broken |= reduce(np.logical_and, (one.holds(codes[one.column]) for one in rule))
+        for pair in self.ordered_pairs():
+            first, second = (self.variables[c].grid.values(codes[c]) for c in pair)
+            broken |= first > second
+        return broken

@@ -1,0 +1,105 @@
+"""Rounds the model to rows that keep its pair counts, and that obey every rule."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from epsilean.algorithms.synthesis.adaptive import kernels
+from epsilean.algorithms.synthesis.adaptive.binning import Binning
+from epsilean.algorithms.synthesis.adaptive.domain import Domain
+from epsilean.algorithms.synthesis.adaptive.kernels import Floats
+from epsilean.algorithms.synthesis.adaptive.mixture import View
+from epsilean.core.arrays import IntArray
+
+# Independent rows would add a sampling error as large as the noise's. So rows are drawn again,
+# and a pair of values that is short by a share x of its count gains 6x in log odds.
+_SWEEPS, _STIFFNESS = 4, 6
+_ROWS_AT_ONCE = 1 << 14
+# Two ordered values in one bin are in order half the time, so few rows fail this often.
+_RESPREADS = 30
+
+
+def forbidden_cells(domain: Domain, binnings: Sequence[Binning]) -> list[list[View]]:
+    """Return the combinations of bins that the rules exclude, each as a table of one cell."""
+    rules = [
+        [(one.column, one.holds(binnings[one.column].extents[0])) for one in rule]
+        for rule in domain.impossible
+    ]
+    for a, b in domain.ordered_pairs():
+        least = domain.variables[a].grid.values(binnings[a].extents[0])
+        greatest = domain.variables[b].grid.values(binnings[b].extents[1])
+        rules += [[(a, least == value), (b, greatest < value)] for value in least]
+    return [
+        [View(column, np.where(bins, 0, -1)) for column, bins in rule]
+        for rule in rules
+        if all(bins.any() for _, bins in rule)
+    ]
+
+
+def draw_rows(
+    shares: Floats,
+    binnings: Sequence[Binning],
+    domain: Domain,
+    witness: IntArray,
+    size: int,
+    generator: np.random.Generator,
+) -> IntArray:
+    """Return the codes of `size` rows in random order, with one line for each column."""
+    bins = _draw_bins(shares, binnings, forbidden_cells(domain, binnings), size, generator)
+    codes = np.array([b.spread(bins[b.column], generator) for b in binnings], np.int32)
+    broken = np.flatnonzero(domain.broken(codes))
+    for _ in range(_RESPREADS):
+        if not len(broken):
+            return codes
+        for column in sorted({column for chain in domain.chains for column in chain}):
+            codes[column, broken] = binnings[column].spread(bins[column, broken], generator)
+        broken = broken[domain.broken(codes[:, broken])]
+    # This last step alone is what guarantees the rules.
+    sound = np.setdiff1d(np.arange(size), broken)
+    copied = codes[:, generator.choice(sound, len(broken))] if len(sound) else witness[:, None]
+    codes[:, broken] = copied
+    return codes
+
+
+def _draw_bins(
+    shares: Floats,
+    binnings: Sequence[Binning],
+    forbidden: Sequence[Sequence[View]],
+    size: int,
+    generator: np.random.Generator,
+) -> IntArray:
+    sizes = [binning.size for binning in binnings]
+    firsts, owners = np.cumsum([0, *sizes]), np.repeat(np.arange(len(sizes)), sizes)
+    pairs = shares @ shares.T * np.float32(size / shares.shape[1])
+    stiffness = (owners[:, None] != owners) * np.float32(_STIFFNESS) / (pairs + 2)
+    pull, logs = pairs * stiffness, np.log(shares.T, order="C")
+    empty = [[View(b.column, np.where(np.isin(range(b.size), b.empty), 0, -1))] for b in binnings]
+    rules = _pack([*forbidden, *(rule for rule in empty if rule[0].size)], sizes)
+    bins = np.full((len(sizes), size), -1, np.int32)
+    components = generator.permutation(size) % len(logs)
+    for _ in range(_SWEEPS):
+        for start in range(0, size, _ROWS_AT_ONCE):
+            block = slice(start, start + _ROWS_AT_ONCE)
+            rows = np.array(bins[:, block].T, np.int64, order="C")
+            uniform = generator.random(rows.shape, np.float32)
+            kernels.redraw(rows, components[block], logs, firsts, pull, stiffness, uniform, *rules)
+            bins[:, block] = rows.T
+    bins -= firsts[:-1, None].astype(np.int32)
+    return bins
+
+
+def _pack(
+    rules: Sequence[Sequence[View]], sizes: Sequence[int]
+) -> tuple[IntArray, IntArray, IntArray]:
+    """Lay rules out as `kernels.redraw` takes them."""
+    views = [view for rule in rules for view in rule]
+    lengths = np.array([len(rule) for rule in rules], np.int64)
+    columns = np.array([view.column for view in views], np.int64)
+    stops = lengths.cumsum().repeat(lengths)
+    conditions = np.column_stack([columns, stops - lengths.repeat(lengths), stops])
+    order = np.argsort(columns)
+    places = len(sizes) + 1 + np.searchsorted(columns[order], np.arange(len(sizes) + 1))
+    meets = np.zeros((len(views), max(sizes)), np.int64)
+    for line, view in zip(meets, views, strict=True):
+        line[: len(view.groups)] = view.groups >= 0
+    return conditions, np.append(places, order), meets

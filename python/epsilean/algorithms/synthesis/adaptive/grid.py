@@ -1,0 +1,79 @@
+"""The public grid on which a number becomes a code, before anything is known of its scale."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import floor, log10
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from epsilean.core.arrays import FloatArray, IntArray
+
+# Codes are 32-bit, and one more is kept for "missing".
+_MAX_SIZE = 2**31 - 2
+# Seven digits fit that for any bounds that a schema allows. A float holds fifteen.
+_DIGITS = range(15, 6, -1)
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Both bounds, and the decimals between them with `digits` digits, in units of 10**`unit`.
+
+    Like floating point, it is as fine near 1 as near a billion, so loose bounds cost no precision.
+    Codes count its values from 0, in increasing order.
+    """
+
+    low: float
+    high: float
+    digits: int
+    unit: int
+
+    @classmethod
+    def between(cls, low: float, high: float, *, integer: bool) -> "Grid":
+        """Return the finest grid whose codes fit."""
+        top = floor(log10(max(abs(low), abs(high)) or 1))
+        unit = 0 if integer else max(min(top - 16, -12), -300)
+        grids = (cls(low, high, digits, unit) for digits in _DIGITS)
+        return next(grid for grid in grids if grid.size <= _MAX_SIZE)
+
+    @cached_property
+    def size(self) -> int:
+        return int(self._ranks(np.float64(self.high))) - self._first + 1
+
+    def codes(self, values: ArrayLike) -> IntArray:
+        """Return the code of the nearest value."""
+        return self._ranks(np.clip(values, self.low, self.high)) - self._first
+
+    def values(self, codes: ArrayLike) -> FloatArray:
+        """Return the value of each code. The code after the last, for "missing", is NaN."""
+        codes = np.asarray(codes, np.int64)
+        ranks, per_decade = codes + self._first, 9 * 10 ** (self.digits - 1)
+        decades = np.maximum((np.abs(ranks) - 10 ** (self.digits - 1)) // per_decade, 0)
+        values = shifted(ranks - np.sign(ranks) * decades * per_decade, decades + self.unit)
+        ends = [codes >= self.size, codes == 0, codes == self.size - 1]
+        return np.select(ends, [np.nan, self.low, self.high], values)
+
+    def ceiling(self, values: ArrayLike) -> IntArray:
+        """Return the code of the least value that is not smaller, or `size` if there is none."""
+        codes = self.codes(values)
+        return np.asarray(codes + (self.values(codes) < np.asarray(values)))
+
+    @cached_property
+    def _first(self) -> int:
+        return int(self._ranks(np.float64(self.low)))
+
+    def _ranks(self, values: ArrayLike) -> IntArray:
+        """Count the decimals from zero up or down to each value."""
+        sizes = np.abs(values)
+        powers = np.floor(np.log10(np.maximum(sizes, 10.0**self.unit))).astype(np.int64)
+        decades = np.maximum(powers - self.unit - self.digits + 1, 0)
+        leading = np.rint(shifted(sizes, -decades - self.unit)).astype(np.int64)
+        ranks = leading + decades * (9 * 10 ** (self.digits - 1))
+        return np.where(np.asarray(values) < 0, -ranks, ranks)
+
+
+def shifted(numbers: ArrayLike, powers: ArrayLike) -> FloatArray:
+    """Multiply by powers of ten. A negative power divides, since 3 × 0.1 is not 0.3."""
+    powers = np.asarray(powers)
+    scales = 10.0 ** np.abs(powers)
+    return np.where(powers < 0, np.divide(numbers, scales), np.multiply(numbers, scales))

@@ -1,0 +1,156 @@
+"""The model: equally likely components, in each of which the columns are independent.
+
+Its cost follows the cells that were measured, so any set of tables can be fitted.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from math import sqrt
+
+import numpy as np
+from scipy import sparse
+
+from epsilean.algorithms.synthesis.adaptive import kernels
+from epsilean.algorithms.synthesis.adaptive.binning import Binning
+from epsilean.algorithms.synthesis.adaptive.kernels import Floats
+from epsilean.core.arrays import FloatArray, IntArray
+
+COMPONENTS = 256
+# The strengths of the two priors at a signal of 1.
+_ENTROPY, _DECAY = 400.0, 2.0
+# This share of a logit's prior variance is common to nearby bins, over this share of the column.
+_SMOOTHNESS, _REACH = 0.8, 0.3
+_RATE, _SCATTER = 0.3, 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A column, with bin b read as group `groups[b]`. A bin of group -1 is left out."""
+
+    column: int
+    groups: IntArray
+
+    @property
+    def size(self) -> int:
+        return int(self.groups.max()) + 1
+
+
+class Layout:
+    """Tables of views, with their cells end to end, as the kernel takes them."""
+
+    def __init__(self, tables: Sequence[Sequence[View]], firsts: IntArray) -> None:
+        self.views = list(dict.fromkeys(chain.from_iterable(tables)))
+        numbers = {view: number for number, view in enumerate(self.views)}
+        self.tables = [tuple(numbers[view] for view in table) for table in tables]
+        self._members = np.fromiter(chain.from_iterable(self.tables), np.int64)
+        self._ends = np.cumsum([0, *map(len, tables)])
+        self._firsts = np.cumsum([0, *(view.size for view in self.views)])
+        cells = np.multiply.reduceat(np.diff(self._firsts)[self._members], self._ends[:-1])
+        self._cells = int(cells.sum())
+        kept = [np.flatnonzero(view.groups >= 0) for view in self.views]
+        listed = list(zip(self.views, kept, self._firsts, strict=False))
+        groups = np.concatenate([first + view.groups[bins] for view, bins, first in listed])
+        values = np.concatenate([firsts[view.column] + bins for view, bins, _ in listed])
+        self._add_up = sparse.csr_array(
+            (np.ones(len(groups), np.float32), (groups, values)), (self._firsts[-1], firsts[-1])
+        )
+        self._hand_down = self._add_up.T.tocsr()
+
+    def predict(self, shares: Floats) -> Floats:
+        """Return each cell's share of the rows."""
+        nothing = np.empty(0, np.float32)
+        return self._visit(shares, nothing, nothing)[0]
+
+    def gradient(self, shares: Floats, targets: Floats, weights: Floats) -> Floats:
+        """Return the gradient in `shares` of half the weighted squared errors of the cells."""
+        return np.asarray(self._hand_down @ self._visit(shares, targets, weights)[1])
+
+    def _visit(self, shares: Floats, targets: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        groups = self._add_up @ shares
+        cells, gradient = np.empty(self._cells, np.float32), np.zeros_like(groups)
+        kernels.visit_tables(
+            groups, self._firsts, self._members, self._ends, cells, targets, weights, gradient
+        )
+        return cells, gradient
+
+
+class Mixture:
+    """`shares[firsts[c] + b, k]` is the share of bin b of column c in component k.
+
+    The fit minimises χ²/2, plus the components' mean divergence from the columns' own shares, plus
+    a Gaussian prior on their logits. Both priors pull towards independence, so that a relation
+    appears only as far as the counts demand it.
+    """
+
+    def __init__(
+        self, binnings: Sequence[Binning], signal: float, generator: np.random.Generator
+    ) -> None:
+        self.firsts = np.cumsum([0, *(binning.size for binning in binnings)])
+        self._generator = generator
+        # χ² grows as the signal's square. Dividing all terms by that keeps them within float32.
+        self._scale = 1 / max(signal, 1) ** 2
+        self._entropy = np.float32(self._scale * _ENTROPY * signal**0.6 / COMPONENTS)
+        self._decay = np.float32(self._scale * _DECAY * max(signal, signal**0.4) / COMPONENTS)
+        self._base = np.log(np.concatenate([b.shares for b in binnings])).astype(np.float32)
+        self.shares: Floats = np.repeat(np.exp(self._base)[:, None], COMPONENTS, axis=1)
+        self._roots = [
+            (slice(first, first + size), _correlation_root(size))
+            for first, binning in zip(self.firsts, binnings, strict=False)
+            if binning.variable.ordered and (size := binning.size - binning.variable.missing) > 2
+        ]
+        self._tables: list[Sequence[View]] = []
+        self._targets: list[FloatArray] = []
+        self._weights: list[FloatArray] = []
+        self.restart()
+
+    def observe(self, table: Sequence[View], shares: FloatArray, variances: FloatArray | float) -> None:
+        """Add a table's noisy shares of the rows to what is fitted."""
+        self._tables.append(table)
+        self._targets.append(shares.ravel())
+        self._weights.append(np.broadcast_to(self._scale / variances, shares.shape).ravel())
+
+    def restart(self) -> None:
+        """Forget the fit, but not the tables, and scatter the components at random."""
+        self._own = np.zeros((3, self.shares.size), np.float32)
+        self._own[0] = _SCATTER * self._generator.standard_normal(self.shares.size)
+        self._common = np.zeros((3, len(self.shares)), np.float32)
+        self._age = 0
+
+    def fit(self, steps: int) -> Floats:
+        """Take more steps of Adam, slowing to a stop over the second half, and return `shares`."""
+        layout = Layout(self._tables, self.firsts)
+        targets = np.concatenate(self._targets, dtype=np.float32)
+        weights = np.concatenate(self._weights, dtype=np.float32)
+        for step in range(steps):
+            logits = self._update_shares()
+            gradient = layout.gradient(self.shares, targets, weights)
+            kernels.through_softmax(gradient, self.shares, logits, self.firsts, self._entropy)
+            self._age += 1
+            warmth = sqrt(1 - (1 - kernels.FORGET_SECOND) ** self._age)
+            warmth /= 1 - (1 - kernels.FORGET_FIRST) ** self._age
+            rate = np.float32(_RATE * min(1, 2 - 2 * step / steps) * min(1, warmth))
+            kernels.adam(self._common, gradient.sum(axis=1), np.float32(self._scale), rate / 4)
+            kernels.adam(self._own, self._smooth(gradient).ravel(), self._decay, rate)
+        self._update_shares()
+        return self.shares
+
+    def _update_shares(self) -> Floats:
+        logits = self._smooth(self._own[0].reshape(self.shares.shape).copy())
+        logits += (self._base + self._common[0])[:, None]
+        self.shares = np.exp(logits.clip(-40, 40, out=logits))
+        kernels.normalize(self.shares, self.firsts)
+        return logits
+
+    def _smooth(self, lines: Floats) -> Floats:
+        for bins, root in self._roots:
+            lines[bins] = root @ lines[bins]
+        return lines
+
+
+def _correlation_root(size: int) -> Floats:
+    """Return the square root of the prior's covariance along an ordered column."""
+    places = np.arange(size) / size
+    near = np.exp(-np.abs(places[:, None] - places) / _REACH)
+    values, vectors = np.linalg.eigh(_SMOOTHNESS * near + (1 - _SMOOTHNESS) * np.eye(size))
+    return np.asarray(vectors * np.sqrt(values) @ vectors.T, np.float32)
