@@ -7,21 +7,23 @@ from typer import Option
 from epsilean.cli import options
 
 Queries = Annotated[
-    str,
+    str | None,
     Option(
         "--queries",
         metavar="Q",
         help="What the table should preserve: marginals:W (all tables of W columns), "
-        "thresholds (one column's quantiles), points (a histogram), or a query file.",
+        "thresholds (one column's quantiles), points (a histogram), or a query file. "
+        "By default all the relations that the budget allows.",
     ),
 ]
 Method = Annotated[
     str | None,
     Option(
         "--method",
-        metavar="net|marginals",
-        help="Draw from the Net mechanism, or fit noisy marginals. "
-        "By default marginals for marginal queries, and net for the rest.",
+        metavar="adaptive|marginals|net",
+        help="Choose what to measure as it goes, measure every queried marginal, or draw from the "
+        "Net mechanism. By default adaptive without --queries, marginals for marginal queries if "
+        "it can serve them, and net for the rest.",
     ),
 ]
 Rows = Annotated[
@@ -33,8 +35,8 @@ Rows = Annotated[
 def synth(
     data: options.Data,
     schema: options.Schema,
-    queries: Queries,
     out: options.Out,
+    queries: Queries = None,
     epsilon: options.Epsilon = None,
     delta: options.Delta = None,
     rho: options.Rho = None,
@@ -51,8 +53,7 @@ def synth(
 
     \b
     Example:
-      epsilean synth people.csv --schema people.toml --columns sex,race,income \\
-        --queries marginals:2 --epsilon 1 --delta 1e-6 --out release
+      epsilean synth people.csv --schema people.toml --epsilon 1 --delta 1e-6 --out release
     """
     from epsilean import vault
     from epsilean.release.features import split_columns

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -13,54 +14,69 @@ from epsilean.errors import InputError
 from epsilean.links import implements
 from epsilean.release.features import choose_columns
 from epsilean.release.job import Forecast, run_job
+from epsilean.synthesis.adaptive import AdaptiveMethod
 from epsilean.synthesis.limits import MAX_OUTPUT_BYTES, MAX_OUTPUT_ROWS
 from epsilean.synthesis.methods import MarginalsMethod, NetMethod, Request, Synthesis
 from epsilean.synthesis.result import TABLE_NAME, SyntheticRelease
-from epsilean.synthesis.rows import library_of, longest_line
+from epsilean.synthesis.rows import library_of, longest_line, type_warnings
 from epsilean.synthesis.workload import Queries, read_workload
 from epsilean.tables.schema import Schema
 from epsilean.text import quoted
 
 SchemaSource = str | os.PathLike[str] | Mapping[str, Any] | Schema
 
+_METHODS: dict[str, type[AdaptiveMethod | MarginalsMethod | NetMethod]] = {
+    "adaptive": AdaptiveMethod,
+    "marginals": MarginalsMethod,
+    "net": NetMethod,
+}
+
 
 class SynthesisJob:
-    """The public choices of a synthesis. `library` names the kind of frame to give back."""
+    """The public choices of a synthesis. `library` names the kind of frame to give back, if any."""
 
     def __init__(
         self,
         *,
         schema: SchemaSource,
         columns: Sequence[str] | None,
-        queries: Queries,
+        queries: Queries | None,
         method: str | None,
         rows: int | None,
-        library: str = "pyarrow",
+        library: str | None = None,
     ) -> None:
         self._schema, self._library = choose_columns(schema, columns), library
-        self._workload = read_workload(queries, self._schema)
-        method = self._workload.usual_method if method is None else method
-        if not isinstance(method, str) or method not in ("net", "marginals"):
-            raise InputError(f'method must be "net" or "marginals", not {quoted(method)}.')
-        self.method = method
-        self.noise: vault.Noise = "selection" if method == "net" else "either"
+        if method is not None and not (isinstance(method, str) and method in _METHODS):
+            raise InputError(
+                f'method must be "adaptive", "marginals" or "net", not {quoted(method)}.'
+            )
+        self._workload = read_workload(queries, self._schema, in_cells=method != "adaptive")
         max_rows = min(MAX_OUTPUT_ROWS, max(MAX_OUTPUT_BYTES // longest_line(self._schema), 1))
         request = Request(self._workload, _read_rows(rows, max_rows), max_rows)
-        self._method = NetMethod(request) if method == "net" else MarginalsMethod(request)
-        self.layout = vault.CodeLayout(self._schema, self._method.statistic)
+        self.method = method or self._workload.usual_method
+        try:
+            self._method = _METHODS[self.method](request)
+        except InputError:
+            if method is not None or self.method != "marginals":
+                raise
+            self.method, self._method = "adaptive", AdaptiveMethod(request)
+        self.noise: vault.Noise = "selection" if self.method == "net" else "either"
+        self.layout = self._method.layout
 
     def forecast(self, guarantee: Guarantee, public_size: int | None) -> Forecast[Synthesis]:
-        return self._method.forecast(guarantee, public_size)
+        forecast = self._method.forecast(guarantee, public_size)
+        typing = type_warnings(self._schema) if self._library else []
+        return replace(forecast, warnings=forecast.warnings + typing)
 
     def publish(self, result: Synthesis, plan: vault.Plan) -> SyntheticRelease:
-        parameters = {"queries": self._workload.to_json(), "rows": len(result.table.cells)}
+        parameters = {"queries": self._workload.to_json(), "rows": len(result.table)}
         receipt = plan.receipt(
             parameters=parameters | result.parameters,
             schema=self._schema.to_json(),
             files={TABLE_NAME: result.table.to_csv()},
         )
         return SyntheticRelease(
-            result.table, self._library, receipt, self._workload, result.outcome
+            result.table, self._library or "pyarrow", receipt, self._workload, result.outcome
         )
 
 
@@ -77,7 +93,7 @@ def synthesize(
     data: Any,
     *,
     schema: SchemaSource,
-    queries: Queries,
+    queries: Queries | None = None,
     epsilon: Number | None = None,
     delta: Number | None = None,
     rho: Number | None = None,
@@ -89,17 +105,19 @@ def synthesize(
     ledger: Ledger | str | os.PathLike[str] | None = None,
     insecure_seed: int | None = None,
 ) -> SyntheticRelease:
-    """Release a synthetic table that answers `queries` about as `data` does.
+    """Release a synthetic table that resembles `data`, above all in its answers to `queries`.
 
     Guarantee: `curator_isZCDP`, `curator_isApproxDP` for (ε, δ), and `curator_isPureDP` for a pure
     ε. `epsilean lean theorems NAME` prints a theorem with its code and its tests.
 
     Args:
         data: A data frame, an array, a dict of columns or the path of a file.
-        schema: The public categories and bins: a TOML file, or a dict shaped like `[columns]`.
+        schema: The public bounds, categories and rules: a TOML file, or a dict of its shape.
         queries: "marginals:W", "thresholds", "points", or a query file's path or contents.
+            Without any, the adaptive method keeps all the relations that the budget allows.
         epsilon, delta, rho: The budget. `epsilon` without `delta` is pure DP.
-        method: "net" or "marginals". The default is "marginals" for marginal queries.
+        method: "adaptive", "marginals" or "net". The default is "adaptive" without queries. For
+            marginals it is "marginals" if that method can serve them, and for the rest "net".
         rows: How many rows to release. The default is about as many as the data has.
         columns: The columns of the schema to use. The default is all of them.
         neighbors: "add-remove" or "replace". The Net mechanism always replaces.

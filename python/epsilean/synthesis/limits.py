@@ -1,5 +1,13 @@
 """Sizes past which a synthesis is refused. All concern public values, and the docs list them."""
 
+MAX_ADAPTIVE_COLUMNS = 200
+MAX_FAVORED_MARGINALS = 200_000
+# More declared bins than this are ignored by the adaptive method, which learns its own.
+MAX_ADAPTIVE_BINS = 1_000
+# The sets of values that rules tell apart, in one column and in all. Each needs a bin of its own.
+MAX_RULE_KINDS, MAX_ALL_RULE_KINDS = 300, 2_000
+
+# The methods that hold the whole contingency table.
 MAX_COLUMNS = 32
 MAX_CELLS = 2_000_000
 MAX_MARGINALS = 1_000

@@ -1,13 +1,14 @@
-"""The two ways to a synthetic table: what each counts, promises beforehand, and then runs."""
+"""The methods that hold a whole contingency table: what each counts, promises and then runs."""
 
 from dataclasses import dataclass
 from fractions import Fraction
-from math import inf
+from math import inf, prod
 
 import numpy as np
 
 from epsilean import vault
 from epsilean.algorithms.synthesis import marginals
+from epsilean.algorithms.synthesis.adaptive.meter import NoisyTable
 from epsilean.algorithms.synthesis.net import error_bound, net_mechanism
 from epsilean.core.accounting import round_up
 from epsilean.core.arrays import IntArray
@@ -20,7 +21,11 @@ from epsilean.release.job import Forecast
 from epsilean.synthesis import limits, sizing
 from epsilean.synthesis.rows import SyntheticTable, longest_line
 from epsilean.synthesis.workload import Workload
+from epsilean.tables.schema import NumericColumn, Schema
 from epsilean.text import quoted
+
+# Amounts such as incomes crowd at one end of a bin whose ends differ by over this much, and twofold.
+_WIDE_BIN = 50
 
 
 @dataclass(frozen=True)
@@ -34,8 +39,11 @@ class NoisyMarginals:
 
 @dataclass(frozen=True)
 class Outcome:
+    """The adaptive method has no `histogram`, and its noisy counts are the `chosen` tables."""
+
     histogram: IntArray
     noisy: NoisyMarginals | None = None
+    chosen: tuple[NoisyTable, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -66,9 +74,11 @@ class NetMethod:
 
     def __init__(self, request: Request) -> None:
         self._request = request
+        _require_servable(request.workload, "net")
         sizing.require_feasible(request.workload, request.rows)
         shape = request.workload.schema.shape
-        self.statistic = MarginalCounts(shape, (tuple(range(len(shape))),))
+        whole = MarginalCounts(shape, (tuple(range(len(shape))),))
+        self.layout = vault.CodeLayout(request.workload.schema, whole)
 
     def forecast(self, guarantee: Guarantee, public_size: int | None) -> Forecast[Synthesis]:
         if public_size is None:
@@ -89,7 +99,7 @@ class NetMethod:
         ]
         if request.rows is None and size < public_size:
             notes.append(f"The data has {public_size:,} rows, but the limits allow only {size:,}.")
-        warnings = [
+        warnings = _midpoint_warnings(workload.schema) + [
             f"No query mentions {quoted(workload.schema.names[column])}, so its values are random."
             for column in workload.unused_columns()
         ]
@@ -118,7 +128,9 @@ class MarginalsMethod:
 
     def __init__(self, request: Request) -> None:
         self._request = request
+        _require_servable(request.workload, "marginals")
         self.statistic = _marginals_to_measure(request.workload)
+        self.layout = vault.CodeLayout(request.workload.schema, self.statistic)
 
     def forecast(self, guarantee: Guarantee, public_size: int | None) -> Forecast[Synthesis]:
         request, statistic = self._request, self.statistic
@@ -134,7 +146,7 @@ class MarginalsMethod:
             "Proved error bars: with 95% confidence, a noisy count is off by less than "
             f"{each:,}, and all of them by less than {every:,}.",
         ]
-        warnings = []
+        warnings = _midpoint_warnings(request.workload.schema)
         if public_size is None:
             # A warning would depend on the number of rows, which is private here.
             notes.append(f"A count that is not well over {each:,} may be mere noise.")
@@ -157,6 +169,51 @@ class MarginalsMethod:
             request.table_bytes(request.rows or public_size),
         )
         return Forecast(run, needs, notes, warnings, table_bytes=room)
+
+
+def _require_servable(workload: Workload, method: str) -> None:
+    schema = workload.schema
+    if workload.name == "none":
+        raise InputError(
+            f"The {method} method needs --queries, such as marginals:2. For a whole table, drop "
+            "--method."
+        )
+    if schema.rules:
+        raise InputError(
+            f"The {method} method cannot keep the schema's [[impossible]] and [[ordered]] rules. "
+            "Use --method adaptive, or a schema without them."
+        )
+    if len(schema.columns) > limits.MAX_COLUMNS:
+        raise InputError(
+            f"The {method} method takes at most {limits.MAX_COLUMNS} columns, not "
+            f"{len(schema.columns)}. Choose some with --columns, or use --method adaptive."
+        )
+    if (cells := prod(schema.shape)) > limits.MAX_CELLS:
+        raise InputError(
+            f"These columns have {cells:,} combinations of values "
+            f"({' x '.join(map(str, schema.shape))}), and the limit is {limits.MAX_CELLS:,}. "
+            "Choose fewer columns with --columns, give them fewer bins in the schema, or use "
+            "--method adaptive."
+        )
+
+
+def _midpoint_warnings(schema: Schema) -> list[str]:
+    """Judge by the bins alone, so that a warning says nothing of the rows."""
+    warnings = []
+    for column in schema.columns:
+        if not isinstance(column, NumericColumn) or column.is_date:
+            continue
+        edges = np.r_[column.low, column.cut_points, column.high]
+        widths, nearest = np.diff(edges), np.minimum(np.abs(edges[:-1]), np.abs(edges[1:]))
+        if (wide := (widths > _WIDE_BIN) & (widths >= nearest)).any():
+            cell = int((widths * wide).argmax())
+            warnings.append(
+                f"Every value of {quoted(column.name)} from {column.display(edges[cell])} to "
+                f"{column.display(edges[cell + 1])} will be written as that bin's midpoint, "
+                f"{column.display(column.cell_values[cell])}, which can bias its mean badly. "
+                "Use --method adaptive, or narrower bins."
+            )
+    return warnings
 
 
 def _marginals_to_measure(workload: Workload) -> MarginalCounts:

@@ -1,6 +1,6 @@
 """The query file: marginals and conjunctions, as plain values. `docs/synthesis.md` describes it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from math import isnan
 from typing import Any
 
@@ -10,6 +10,7 @@ from epsilean.errors import InputError
 from epsilean.synthesis.limits import MAX_LISTED_QUERIES, MAX_MARGINALS
 from epsilean.tables.conditions import Choice, ConditionReader
 from epsilean.tables.limits import MAX_SCHEMA_COLUMNS
+from epsilean.tables.rules import Condition
 from epsilean.tables.schema import Column, NumericColumn, Schema
 from epsilean.tables.shapes import TEXT, Shape, listing
 from epsilean.text import quoted
@@ -30,32 +31,38 @@ _DOCUMENT = Shape(
 
 
 def parse_queries(
-    document: Mapping[str, Any], schema: Schema
-) -> tuple[tuple[Columns, ...], tuple[Conjunction, ...]]:
-    """Return the marginals and the conjunctions that a query file lists."""
+    document: Mapping[str, Any], schema: Schema, *, in_cells: bool = True
+) -> tuple[tuple[Columns, ...], tuple[Conjunction, ...], tuple[tuple[Condition, ...], ...]]:
+    """Return a query file's marginals, and its queries either in cells or as conditions."""
     document = _DOCUMENT.check(document, "The query file")
     if not any(document.values()):
         raise InputError(
             f"The query file has no queries. Write {_MARGINALS_EXAMPLE}, or {_QUERY_EXAMPLE}."
         )
     reader = ConditionReader(schema.columns, "the chosen columns of the schema")
-    conjunctions = []
+    conjunctions, conditions = [], []
     for number, query in enumerate(document.get("queries", ()), 1):
         try:
-            conjunctions.append(_conjunction(query, reader))
+            found = [(at, schema.columns[at], choices) for at, choices in _read(query, reader)]
+            if in_cells:
+                conjunctions.append({at: _runs(column, choices) for at, column, choices in found})
+            else:
+                conditions.append(tuple(Condition.of(c, choices) for _, c, choices in found))
         except InputError as error:
             raise InputError(f"Query {number} of the query file: {error}") from None
     marginals = (reader.header.locate(names) for names in document.get("marginals", ()))
-    return tuple(dict.fromkeys(tuple(sorted(m)) for m in marginals)), tuple(conjunctions)
+    distinct = dict.fromkeys(tuple(sorted(marginal)) for marginal in marginals)
+    return tuple(distinct), tuple(conjunctions), tuple(conditions)
 
 
-def _conjunction(query: object, reader: ConditionReader) -> Conjunction:
+def _read(query: object, reader: ConditionReader) -> Iterator[tuple[int, list[Choice]]]:
     if isinstance(query, Mapping) and "marginals" in query.keys() - reader.header.names:
         raise InputError("Move the line marginals = [...] above the first [[queries]].")
-    return {
-        position: tuple(dict.fromkeys(_cells(reader.columns[position], one) for one in choices))
-        for position, choices in reader.read(query)
-    }
+    return reader.read(query)
+
+
+def _runs(column: Column, choices: list[Choice]) -> tuple[range, ...]:
+    return tuple(dict.fromkeys(_cells(column, choice) for choice in choices))
 
 
 def _cells(column: Column, choice: Choice) -> range:

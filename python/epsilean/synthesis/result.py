@@ -40,7 +40,7 @@ class SyntheticRelease(Release):
         return {TABLE_NAME: self._rows.to_csv()}
 
     def pictures(self) -> dict[str, Callable[[], bytes]]:
-        return {PLOT_NAME: self._plot}
+        return {} if self._outcome.chosen else {PLOT_NAME: self._plot}
 
     def _plot(self) -> bytes:
         from epsilean.synthesis.plot import plot_marginals
@@ -50,4 +50,4 @@ class SyntheticRelease(Release):
     def __repr__(self) -> str:
         seeded = "" if self.receipt["private"] else ", seeded and NOT private"
         names = list(self._rows.schema.names)
-        return f"<SyntheticRelease: {len(self._rows.cells):,} rows of {names}{seeded}>"
+        return f"<SyntheticRelease: {len(self._rows):,} rows of {names}{seeded}>"

@@ -13,8 +13,9 @@ import numpy as np
 
 from epsilean.core.arrays import IntArray
 from epsilean.errors import InputError
-from epsilean.synthesis.limits import MAX_CELLS, MAX_COLUMNS, MAX_MARGINALS
+from epsilean.synthesis.limits import MAX_FAVORED_MARGINALS
 from epsilean.synthesis.query_file import Columns, Conjunction, parse_queries
+from epsilean.tables.rules import Condition
 from epsilean.tables.schema import Schema
 from epsilean.text import quoted, read_toml, suggestion
 
@@ -25,12 +26,16 @@ _CHOICES = "marginals:W (such as marginals:2), thresholds, points or the path of
 
 @dataclass(frozen=True)
 class Workload:
-    """A class of queries by its name, or every cell of some marginals and some conjunctions."""
+    """A class of queries by its name, or every cell of some marginals and some conjunctions.
+
+    A conjunction is of runs of cells or, for the adaptive method, of `conditions` on values.
+    """
 
     schema: Schema
     name: str
     marginals: tuple[Columns, ...] = ()
     conjunctions: tuple[Conjunction, ...] = ()
+    conditions: tuple[tuple[Condition, ...], ...] = ()
 
     @property
     def cells(self) -> int:
@@ -52,6 +57,8 @@ class Workload:
 
     @property
     def usual_method(self) -> str:
+        if self.name == "none":
+            return "adaptive"
         return "marginals" if self.marginals and not self.conjunctions else "net"
 
     def describe_queries(self) -> str:
@@ -61,9 +68,10 @@ class Workload:
         """Return the distinct sets of columns whose marginals answer all the queries."""
         if self.countable:
             return [tuple(range(len(self.schema.columns)))]
-        return list(
-            dict.fromkeys([*self.marginals, *(tuple(sorted(c)) for c in self.conjunctions)])
-        )
+        positions = {name: position for position, name in enumerate(self.schema.names)}
+        valued = ([positions[one.name] for one in query] for query in self.conditions)
+        queried = (tuple(sorted(columns)) for columns in (*self.conjunctions, *valued))
+        return list(dict.fromkeys([*self.marginals, *queried]))
 
     def unused_columns(self) -> list[int]:
         used = {column for columns in self.column_sets() for column in columns}
@@ -86,15 +94,16 @@ class Workload:
     def to_json(self) -> object:
         """Describe the queries for a receipt, where a run of cells is its first and last."""
         if self.name != "file":
-            return self.name
+            return None if self.name == "none" else self.name
         names = self.schema.names
+        valued = [{one.name: one.to_json() for one in query} for query in self.conditions]
         return {
             "marginals": [[names[column] for column in marginal] for marginal in self.marginals],
             "cells": [
                 {names[column]: [[r[0], r[-1]] for r in runs] for column, runs in query.items()}
                 for query in self.conjunctions
             ],
-        }
+        } | ({"queries": valued} if valued else {})
 
 
 def _among(codes: IntArray, runs: tuple[range, ...]) -> IntArray:
@@ -104,30 +113,17 @@ def _among(codes: IntArray, runs: tuple[range, ...]) -> IntArray:
     return allowed[codes]
 
 
-def read_workload(queries: Queries, schema: Schema) -> Workload:
-    """Read the `queries` argument, and refuse a table that is too large for any method."""
-    _require_small_domain(schema)
+def read_workload(queries: Queries | None, schema: Schema, *, in_cells: bool = True) -> Workload:
+    """Read the `queries` argument. Unless `in_cells`, its conditions need not follow any bins."""
+    if queries is None:
+        return Workload(schema, "none")
     if isinstance(queries, str) and (named := _read_name(queries.strip(), schema)):
         return named
     if isinstance(queries, str | os.PathLike):
         queries = read_toml(queries, "query file")
     if not isinstance(queries, Mapping):
         raise InputError(f"queries must be {_CHOICES}, not {quoted(queries)}.")
-    return Workload(schema, "file", *parse_queries(queries, schema))
-
-
-def _require_small_domain(schema: Schema) -> None:
-    remedy = "Choose fewer columns with --columns, or give them fewer bins in the schema."
-    if len(schema.columns) > MAX_COLUMNS:
-        raise InputError(
-            f"A synthetic table has at most {MAX_COLUMNS} columns, not {len(schema.columns)}. "
-            "Choose some with --columns."
-        )
-    if (cells := prod(schema.shape)) > MAX_CELLS:
-        raise InputError(
-            f"These columns have {cells:,} combinations of values "
-            f"({' x '.join(map(str, schema.shape))}), and the limit is {MAX_CELLS:,}. {remedy}"
-        )
+    return Workload(schema, "file", *parse_queries(queries, schema, in_cells=in_cells))
 
 
 def _read_name(text: str, schema: Schema) -> Workload | None:
@@ -148,10 +144,10 @@ def _read_name(text: str, schema: Schema) -> Workload | None:
                 f"In marginals:W, W is the number of columns in each marginal, from 1 to "
                 f"{n_columns} here. Write marginals:{min(2, n_columns)}, say, not {quoted(text)}."
             )
-        if comb(n_columns, width) > MAX_MARGINALS:
+        if comb(n_columns, width) > MAX_FAVORED_MARGINALS:
             raise InputError(
                 f"{text} makes {comb(n_columns, width):,} marginals, and the limit is "
-                f"{MAX_MARGINALS:,}. Use a smaller W, or list the ones you need in a query file."
+                f"{MAX_FAVORED_MARGINALS:,}. Use a smaller W, or list the ones you need in a query file."
             )
         return Workload(schema, f"marginals:{width}", tuple(combinations(range(n_columns), width)))
     if re.fullmatch(r"[\w:= -]{0,100}", text) and not Path(text).is_file():

@@ -12,15 +12,18 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from epsilean.algorithms.synthesis.adaptive.binning import Binning, merge_cells
-from epsilean.algorithms.synthesis.adaptive.candidates import Candidates, Columns
+from epsilean.algorithms.synthesis.adaptive.candidates import MAX_TABLE_CELLS, Candidates, Columns
 from epsilean.algorithms.synthesis.adaptive.domain import Domain
 from epsilean.algorithms.synthesis.adaptive.drawing import draw_rows, forbidden_cells
 from epsilean.algorithms.synthesis.adaptive.histograms import measure_columns
-from epsilean.algorithms.synthesis.adaptive.meter import Meter, NoisyTable
+from epsilean.algorithms.synthesis.adaptive.meter import Meter, NoisyTable, runs
 from epsilean.algorithms.synthesis.adaptive.mixture import Mixture, View
+from epsilean.algorithms.synthesis.marginals import error_bar, marginals_query
+from epsilean.core.accounting import Budget
+from epsilean.core.queries import Relation
 from epsilean.core.arrays import IntArray
 from epsilean.core.gate import Gate
-from epsilean.core.statistics import MarginalScore
+from epsilean.core.statistics import MarginalScore, RecodedCounts
 
 # The columns alone take this share of the budget, or more if they are few, and so have few pairs.
 # A table of queries about single columns gives them the most.
@@ -53,6 +56,18 @@ class Task:
     max_rows: int
 
 
+def usual_error_bar(width: int, budget: Budget, relation: Relation) -> int:
+    """Return the error bar of a count in a run of the usual length."""
+    tables = _batch(width) * _ROUNDS if width > 1 else 1
+    share = Budget(budget.epsilon / tables, budget.rho / tables)
+    return error_bar(marginals_query(RecodedCounts((runs(0, np.arange(1)),), ((0,),)), share, relation))
+
+
+def most_cells(domain: Domain) -> int:
+    """Bound the number of counts in one table, unless the data has very many distinct values."""
+    return max(MAX_TABLE_CELLS, *(v.size * v.categorical for v in domain.variables))
+
+
 def synthesize_codes(
     gate: Gate, task: Task, generator: np.random.Generator
 ) -> tuple[IntArray, list[NoisyTable]]:
@@ -76,7 +91,7 @@ def _learn(meter: Meter, task: Task, generator: np.random.Generator) -> tuple[Mi
     share = min(max(_COLUMNS_SHARE, 1 if only_columns else 1 / width), _MAX_COLUMNS_SHARE)
     histograms = measure_columns(meter, domain, share)
 
-    n_rows, batch = meter.n_rows(), max(1, round(width / _COLUMNS_PER_TABLE))
+    n_rows, batch = meter.n_rows(), _batch(width)
     # Taken from the noise of a usual run's tables, it allows for a pure ε, neighbours and groups.
     usual = batch * _ROUNDS
     signal = n_rows * sqrt(usual / 2) / meter.deviation(1 / usual) / _UNIT_SIGNAL
@@ -112,6 +127,10 @@ def _learn(meter: Meter, task: Task, generator: np.random.Generator) -> tuple[Mi
             model.observe(views, noisy.counts / n_rows, (noisy.deviation / n_rows) ** 2)
         model.fit(_ROUND_STEPS)
     return model, binnings
+
+
+def _batch(width: int) -> int:
+    return max(1, round(width / _COLUMNS_PER_TABLE))
 
 
 def _first_model(

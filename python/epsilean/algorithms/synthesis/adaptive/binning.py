@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from epsilean.algorithms.synthesis.adaptive.domain import Domain, Variable
-from epsilean.algorithms.synthesis.adaptive.grid import shifted
+from epsilean.core.grid import shifted
 from epsilean.algorithms.synthesis.adaptive.histograms import Histogram, is_listed, resolution
 from epsilean.algorithms.synthesis.adaptive.meter import runs
 from epsilean.core.arrays import FloatArray, IntArray
@@ -122,8 +122,8 @@ def merge_cells(
 ) -> Binning:
     """Make about `most` bins or fewer, of `least` rows or more. No rule tells a bin's cells apart."""
     variable, starts, rows = domain.variables[column], histogram.starts, histogram.rows
+    kinds = domain.kinds(column, starts)
     if variable.ordered:
-        kinds = np.searchsorted(domain.breaks(column), starts, "right")
         opens = np.diff(kinds, prepend=-1) > 0
         if variable.bins is None:
             opens[:] = True
@@ -132,9 +132,6 @@ def merge_cells(
             opens |= np.isin(starts, variable.bins) | spikes | np.roll(spikes, 1)
         bins = _merge_neighbors(opens.cumsum() - 1, rows, kinds, least, most)
     else:
-        kinds = np.zeros(len(starts), np.int64)
-        for condition in domain.conditions(column):
-            kinds = np.unique(2 * kinds + condition.holds(starts), return_inverse=True)[1]
         rare = (rows < least) | (np.argsort(np.argsort(-rows, kind="stable")) >= most)
         bins = np.unique(np.where(rare, -1 - kinds, starts), return_inverse=True)[1]
     return Binning(column, variable, histogram, bins)
@@ -146,7 +143,7 @@ def _merge_neighbors(
     """Join the lightest bin to its lighter neighbour of the same kind, again and again."""
     firsts = np.flatnonzero(np.diff(bins, prepend=-1))
     masses = np.add.reduceat(rows, firsts)
-    # Runs of empty bins go at once, since a schema may declare a million.
+    # Runs of empty bins go at once, since loose bounds make hundreds.
     firsts = firsts[(masses > 0) | (np.roll(masses, 1) > 0) | (np.diff(kinds[firsts], prepend=-1) > 0)]
     while len(firsts) > 2:
         masses = np.add.reduceat(rows, firsts)

@@ -16,7 +16,7 @@ Columns = tuple[int, ...]
 # Coarser views of a column have this many groups: each makes a pair's cells about 6 times fewer.
 _LEVELS = (4, 10, 25)
 # Bounds on the time and memory of one round. The largest tables go first, as the noisiest.
-_MAX_TRIPLES, _MAX_CELLS = 2_000, 2_000_000
+_MAX_TRIPLES, _MAX_CELLS, MAX_TABLE_CELLS = 2_000, 2_000_000, 10_000
 # The error of a triple counts a little less than a pair's, since most analyses need pairs.
 # If queries are given, a table that they do not need must be 4 times as wrong to be chosen.
 _WEIGHT, _TRIPLE_WEIGHT, _OTHER_WEIGHT = 20, 17, 5
@@ -42,7 +42,8 @@ class Candidates:
         tables = sorted(weighted, key=lambda table: prod(sizes[view] for view in table))
         cells = np.array([prod(float(sizes[view]) for view in table) for table in tables])
         # Columns stay, so that every round has something to choose.
-        kept = (cells.cumsum() <= _MAX_CELLS) | [len(table) == 1 for table in tables]
+        kept = (cells.cumsum() <= _MAX_CELLS) & (cells <= MAX_TABLE_CELLS)
+        kept |= [len(table) == 1 for table in tables]
         tables = [table for table, keep in zip(tables, kept, strict=True) if keep]
         self._weights = np.array([weighted[table] for table in tables])
         # The fit's inner loop runs along the last view, which had best be the longest.

@@ -7,10 +7,12 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from epsilean.algorithms.synthesis.adaptive.grid import Grid
+from epsilean.core.grid import Grid
 from epsilean.core.arrays import IntArray
 
 BoolArray = NDArray[np.bool_]
+# Queries that cut a column more often than this are served better by bins of equal weight.
+_MAX_QUERIED_BREAKS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +65,20 @@ class Domain:
     def breaks(self, column: int) -> IntArray:
         """Return the codes at which a condition begins or ceases to hold, with the first code."""
         variable = self.variables[column]
-        queried = [one for one in self.queried if one.column == column]
-        ends = [end for one in self.conditions(column) + queried for end in (one.starts, one.stops)]
-        codes = np.unique(np.concatenate([[0, variable.grid.size], *ends]))
+        queried = _ends([one for one in self.queried if one.column == column])
+        if len(queried) > _MAX_QUERIED_BREAKS or not variable.ordered:
+            queried = queried[:0]
+        codes = np.unique(np.r_[0, variable.grid.size, _ends(self.conditions(column)), queried])
         return np.asarray(codes[codes < variable.size])
+
+    def kinds(self, column: int, codes: IntArray) -> IntArray:
+        """Number some codes so that those with one number may share a bin."""
+        if self.variables[column].ordered:
+            return np.searchsorted(self.breaks(column), codes, "right") - 1
+        kinds = np.zeros(len(codes), np.int64)
+        for condition in self.conditions(column):
+            kinds = np.unique(2 * kinds + condition.holds(codes), return_inverse=True)[1]
+        return kinds
 
     def ordered_pairs(self) -> list[tuple[int, int]]:
         """Return the pairs of columns of which the first is at most the second."""
@@ -88,3 +100,8 @@ class Domain:
             first, second = (self.variables[c].grid.values(codes[c]) for c in pair)
             broken |= first > second
         return broken
+
+
+def _ends(conditions: Sequence[Condition]) -> IntArray:
+    ends = [end for condition in conditions for end in (condition.starts, condition.stops)]
+    return np.unique(np.concatenate([np.empty(0, np.int64), *ends]))

@@ -7,7 +7,7 @@ import numpy as np
 
 from epsilean.algorithms.synthesis.adaptive.denoising import occupied, project, shrink
 from epsilean.algorithms.synthesis.adaptive.domain import Domain, Variable
-from epsilean.algorithms.synthesis.adaptive.grid import Grid, shifted
+from epsilean.core.grid import Grid, shifted
 from epsilean.algorithms.synthesis.adaptive.meter import Meter, NoisyTable, runs
 from epsilean.core.arrays import FloatArray, IntArray
 

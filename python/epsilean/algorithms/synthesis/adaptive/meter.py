@@ -29,7 +29,6 @@ class NoisyTable:
     counts: FloatArray
     deviation: float
     error_bar: int
-    gaussian: bool
 
 
 class Meter:
@@ -58,8 +57,7 @@ class Meter:
         queries = [self._query(*pair) for pair in zip(tables, shares, strict=True)]
         for table, query, counts in zip(tables, queries, self._gate.ask(*queries), strict=True):
             counts = counts.reshape([recoding.size for recoding in table])
-            noisy = NoisyTable(table, counts, _deviation(query), error_bar(query), not self.pure)
-            self.tables.append(noisy)
+            self.tables.append(NoisyTable(table, counts, _deviation(query), error_bar(query)))
         return self.tables[-len(tables) :]
 
     def select(self, score: MarginalScore, share: float) -> int:

@@ -1,0 +1,109 @@
+"""A schema as the adaptive method sees it: every number on a fine grid, and rules in its codes."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from epsilean.algorithms.synthesis.adaptive import domain
+from epsilean.core.grid import Grid
+from epsilean.errors import InputError
+from epsilean.synthesis import limits
+from epsilean.tables.rules import Condition
+from epsilean.tables.schema import Column, NumericColumn, Schema
+from epsilean.text import quoted
+
+
+@dataclass(frozen=True)
+class GriddedColumn(NumericColumn):
+    """Numbers whose cells are the values of the grid, whatever bins the schema declares."""
+
+    @cached_property
+    def _grid(self) -> Grid:
+        return grid_of(self)
+
+    @property
+    def size(self) -> int:
+        return self._grid.size + bool(self.missing)
+
+    def cells_of(self, values: NDArray[np.float64]) -> NDArray[np.intp]:
+        return np.asarray(self._grid.codes(np.nan_to_num(values)), np.intp)
+
+
+def grid_of(column: Column) -> Grid:
+    if isinstance(column, NumericColumn):
+        return Grid.between(column.low, column.high, integer=column.integer)
+    return Grid.between(0, len(column.values) - 1, integer=True)
+
+
+def on_grids(schema: Schema) -> Schema:
+    """Return the schema by which rows are read into the codes that `domain_of` describes."""
+    columns = (
+        GriddedColumn(**{field.name: getattr(column, field.name) for field in fields(column)})
+        if isinstance(column, NumericColumn)
+        else column
+        for column in schema.columns
+    )
+    return replace(schema, columns=tuple(columns))
+
+
+def domain_of(schema: Schema, queried: Iterable[Condition] = ()) -> domain.Domain:
+    """Describe a schema to the analyst, or refuse one that is too large."""
+    if len(schema.columns) > limits.MAX_ADAPTIVE_COLUMNS:
+        raise InputError(
+            f"A synthetic table has at most {limits.MAX_ADAPTIVE_COLUMNS} columns, not "
+            f"{len(schema.columns):,}. Choose some with --columns."
+        )
+    positions = {name: position for position, name in enumerate(schema.names)}
+    chained = {name for rule in schema.ordered for name in rule.names}
+    variables = [_variable(column, column.name in chained) for column in schema.columns]
+
+    def coded(condition: Condition) -> domain.Condition:
+        grid = variables[positions[condition.name]].grid
+        ends = grid.ceiling(np.reshape(condition.intervals, (-1, 2)))
+        ends = np.vstack([ends, *[[grid.size, grid.size + 1]] * condition.missing])
+        return domain.Condition(positions[condition.name], *ends.T)
+
+    # A number that would read back as "missing" must not be released as a number.
+    codes = [
+        [Condition.of(column, sorted(inside))]
+        for column in schema.columns
+        if isinstance(column, NumericColumn)
+        and (inside := {n for n in column.missing_numbers if _is_value(column, n)})
+    ]
+    rules = [*(rule.conditions for rule in schema.impossible), *codes]
+    found = domain.Domain(
+        variables,
+        [[coded(condition) for condition in rule] for rule in rules],
+        [[positions[name] for name in rule.names] for rule in schema.ordered],
+        [coded(condition) for condition in queried],
+    )
+    _require_few_kinds(schema, found)
+    return found
+
+
+def _is_value(column: NumericColumn, number: float) -> bool:
+    return column.low <= number <= column.high and not (column.integer and number % 1)
+
+
+def _variable(column: Column, chained: bool) -> domain.Variable:
+    grid, missing = grid_of(column), bool(column.missing)
+    if not isinstance(column, NumericColumn):
+        return domain.Variable(grid, categorical=True, ordered=chained, missing=missing)
+    declared = (column.bins or column.edges) and column.has_cells
+    declared = declared and column.size <= limits.MAX_ADAPTIVE_BINS
+    bins = np.append(0, grid.ceiling(column.cut_points)) if declared else None
+    return domain.Variable(grid, categorical=False, ordered=True, missing=missing, bins=bins)
+
+
+def _require_few_kinds(schema: Schema, found: domain.Domain) -> None:
+    counts = [int(found.kinds(c, found.breaks(c)).max()) + 1 for c in range(len(schema.columns))]
+    if max(counts) > limits.MAX_RULE_KINDS or sum(counts) > limits.MAX_ALL_RULE_KINDS:
+        name = schema.names[counts.index(max(counts))]
+        raise InputError(
+            f"The rules tell apart {max(counts):,} kinds of value in {quoted(name)}, and "
+            f"{sum(counts):,} in all columns. The limits are {limits.MAX_RULE_KINDS:,} and "
+            f"{limits.MAX_ALL_RULE_KINDS:,}. Use fewer rules, or coarser ones."
+        )
