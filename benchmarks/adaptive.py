@@ -85,7 +85,9 @@ def verdict(met: bool) -> str:
 
 
 def accuracy(options: argparse.Namespace, *, values: bool = False) -> bool:
-    print("| Table | Method | 1-way | 2-way | 3-way | CPU s | Target |\n|---|---|---|---|---|---|---|")
+    print(
+        "| Table | Method | 1-way | 2-way | 3-way | CPU s | Target |\n|---|---|---|---|---|---|---|"
+    )
     all_met = True
     for name, (pairs, triples) in TARGETS.items():
         table, peer_seconds = load(options.data, name), np.inf

@@ -90,7 +90,9 @@ def distances(real: IntArray, made: IntArray, sizes: tuple[int, ...]) -> FloatAr
 
     def variation(columns: tuple[int, ...]) -> float:
         shape = [sizes[column] for column in columns]
-        cells = (np.ravel_multi_index([rows[:, c] for c in columns], shape) for rows in (real, made))
+        cells = (
+            np.ravel_multi_index([rows[:, c] for c in columns], shape) for rows in (real, made)
+        )
         one, other = (np.bincount(own, minlength=prod(shape)) / len(own) for own in cells)
         return float(np.abs(one - other).sum() / 2)
 

@@ -59,7 +59,9 @@ def _declared_bins(column: Column) -> tuple[Bin, ...]:
         lows, highs = [column.low, *cuts.tolist()], [*below.tolist(), column.high]
         bins = [Bin(*parts) for parts in zip(names, lows, highs, strict=False)]
     else:
-        bins = [Bin(names[position], categories=(position,)) for position in range(len(column.values))]
+        bins = [
+            Bin(names[position], categories=(position,)) for position in range(len(column.values))
+        ]
     return (*bins, *[Bin("missing", missing=True)] * bool(column.missing))
 
 

@@ -20,9 +20,9 @@ from epsilean.algorithms.synthesis.adaptive.meter import Meter, NoisyTable, runs
 from epsilean.algorithms.synthesis.adaptive.mixture import Mixture, View
 from epsilean.algorithms.synthesis.marginals import error_bar, marginals_query
 from epsilean.core.accounting import Budget
-from epsilean.core.queries import Relation
 from epsilean.core.arrays import IntArray
 from epsilean.core.gate import Gate
+from epsilean.core.queries import Relation
 from epsilean.core.statistics import MarginalScore, RecodedCounts
 
 # The columns alone take this share of the budget, or more if they are few, and so have few pairs.
@@ -60,7 +60,9 @@ def usual_error_bar(width: int, budget: Budget, relation: Relation) -> int:
     """Return the error bar of a count in a run of the usual length."""
     tables = _batch(width) * _ROUNDS if width > 1 else 1
     share = Budget(budget.epsilon / tables, budget.rho / tables)
-    return error_bar(marginals_query(RecodedCounts((runs(0, np.arange(1)),), ((0,),)), share, relation))
+    return error_bar(
+        marginals_query(RecodedCounts((runs(0, np.arange(1)),), ((0,),)), share, relation)
+    )
 
 
 def most_cells(domain: Domain) -> int:
@@ -85,7 +87,9 @@ def synthesize_codes(
     return codes, meter.tables
 
 
-def _learn(meter: Meter, task: Task, generator: np.random.Generator) -> tuple[Mixture, list[Binning]]:
+def _learn(
+    meter: Meter, task: Task, generator: np.random.Generator
+) -> tuple[Mixture, list[Binning]]:
     domain, width = task.domain, len(task.domain.variables)
     only_columns = task.wanted and all(len(marginal) == 1 for marginal in task.wanted)
     share = min(max(_COLUMNS_SHARE, 1 if only_columns else 1 / width), _MAX_COLUMNS_SHARE)

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from epsilean.algorithms.synthesis.adaptive.domain import Domain, Variable
-from epsilean.core.grid import shifted
 from epsilean.algorithms.synthesis.adaptive.histograms import Histogram, is_listed, resolution
 from epsilean.algorithms.synthesis.adaptive.meter import runs
 from epsilean.core.arrays import FloatArray, IntArray
+from epsilean.core.grid import shifted
 from epsilean.core.statistics import Recoding
 
 # A value with this share of the rows is kept apart from the rest of a declared bin.
@@ -128,7 +128,9 @@ def merge_cells(
         if variable.bins is None:
             opens[:] = True
         else:
-            spikes = (np.diff(starts, append=variable.size) == 1) & (rows > _SPIKE_SHARE * rows.sum())
+            spikes = (np.diff(starts, append=variable.size) == 1) & (
+                rows > _SPIKE_SHARE * rows.sum()
+            )
             opens |= np.isin(starts, variable.bins) | spikes | np.roll(spikes, 1)
         bins = _merge_neighbors(opens.cumsum() - 1, rows, kinds, least, most)
     else:
@@ -144,11 +146,15 @@ def _merge_neighbors(
     firsts = np.flatnonzero(np.diff(bins, prepend=-1))
     masses = np.add.reduceat(rows, firsts)
     # Runs of empty bins go at once, since loose bounds make hundreds.
-    firsts = firsts[(masses > 0) | (np.roll(masses, 1) > 0) | (np.diff(kinds[firsts], prepend=-1) > 0)]
+    firsts = firsts[
+        (masses > 0) | (np.roll(masses, 1) > 0) | (np.diff(kinds[firsts], prepend=-1) > 0)
+    ]
     while len(firsts) > 2:
         masses = np.add.reduceat(rows, firsts)
         lighter = np.minimum(masses[1:], masses[:-1])
-        costs = np.where(np.diff(kinds[firsts]), np.inf, lighter + 1e-6 * (masses[1:] + masses[:-1]))
+        costs = np.where(
+            np.diff(kinds[firsts]), np.inf, lighter + 1e-6 * (masses[1:] + masses[:-1])
+        )
         joint = costs.argmin()
         if np.isinf(costs[joint]) or (lighter[joint] >= least and len(firsts) <= most):
             break

@@ -7,8 +7,8 @@ from functools import reduce
 import numpy as np
 from numpy.typing import NDArray
 
-from epsilean.core.grid import Grid
 from epsilean.core.arrays import IntArray
+from epsilean.core.grid import Grid
 
 BoolArray = NDArray[np.bool_]
 # Queries that cut a column more often than this are served better by bins of equal weight.

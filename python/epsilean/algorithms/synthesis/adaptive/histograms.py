@@ -7,9 +7,9 @@ import numpy as np
 
 from epsilean.algorithms.synthesis.adaptive.denoising import occupied, project, shrink
 from epsilean.algorithms.synthesis.adaptive.domain import Domain, Variable
-from epsilean.core.grid import Grid, shifted
 from epsilean.algorithms.synthesis.adaptive.meter import Meter, NoisyTable, runs
 from epsilean.core.arrays import FloatArray, IntArray
+from epsilean.core.grid import Grid, shifted
 
 # Up to this many numbers, such as ages, are counted one by one.
 _MAX_LISTED = 128

@@ -174,7 +174,9 @@ def redraw(
                 condition, rest_hold = by_column[place], True
                 for other in range(conditions[condition, 1], conditions[condition, 2]):
                     at = conditions[other, 0]
-                    if other != condition and (row[at] < 0 or not meets[other, row[at] - firsts[at]]):
+                    if other != condition and (
+                        row[at] < 0 or not meets[other, row[at] - firsts[at]]
+                    ):
                         rest_hold = False
                 for value in range(size if rest_hold else 0):
                     odds[value] -= _BARRIER * meets[condition, value]

@@ -18,7 +18,7 @@ from epsilean.core.arrays import FloatArray, IntArray
 
 COMPONENTS = 256
 # The strengths of the two priors at a signal of 1.
-_ENTROPY, _DECAY = 400.0, 2.0
+_ENTROPY, _DECAY = 700.0, 2.0
 # This share of a logit's prior variance is common to nearby bins, over this share of the column.
 _SMOOTHNESS, _REACH = 0.8, 0.3
 _RATE, _SCATTER = 0.3, 0.5
@@ -104,7 +104,9 @@ class Mixture:
         self._weights: list[FloatArray] = []
         self.restart()
 
-    def observe(self, table: Sequence[View], shares: FloatArray, variances: FloatArray | float) -> None:
+    def observe(
+        self, table: Sequence[View], shares: FloatArray, variances: FloatArray | float
+    ) -> None:
         """Add a table's noisy shares of the rows to what is fitted."""
         self._tables.append(table)
         self._targets.append(shares.ravel())

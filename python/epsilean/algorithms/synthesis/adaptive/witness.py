@@ -29,7 +29,9 @@ def find_witness(domain: Domain) -> IntArray:
         limits.append((1, 1))
     for rule in domain.impossible:
         for condition in rule:
-            matrix[len(limits), spans[condition.column]] = condition.holds(choices[condition.column])
+            matrix[len(limits), spans[condition.column]] = condition.holds(
+                choices[condition.column]
+            )
         limits.append((0, len(rule) - 1))
     for a, b in pairs:
         earlier, later = (domain.variables[c].grid.values(choices[c]) for c in (a, b))
