@@ -117,7 +117,7 @@ def accuracy(options: argparse.Namespace, *, values: bool = False) -> bool:
 
 
 def incomes(options: argparse.Namespace) -> bool:
-    """Release all 24 columns at ε = 2, with no bins, under the dictionary's bounds and loose ones."""
+    """Release all 24 columns at ε = 2, with no bins, under tight bounds and loose ones."""
     frame = pd.read_csv(options.data / "acs-2019.csv", dtype=str)
     real = pd.to_numeric(frame["PINCP"], errors="coerce")
     schema = load(options.data, "acs").columns
@@ -143,7 +143,7 @@ def incomes(options: argparse.Namespace) -> bool:
 
 
 def seconds_for(rows: int, width: int, rho: float) -> float:
-    """Time made-up columns that share 5 hidden factors: half with bounds alone, half of 8 values."""
+    """Time columns that share 5 hidden factors: half with bounds alone, half of 8 values."""
     generator = np.random.default_rng(0)
     hidden = generator.normal(size=(rows, 5)) @ generator.normal(size=(5, width))
     data, schema = {}, {}

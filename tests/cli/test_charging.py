@@ -59,7 +59,7 @@ def test_a_limit_on_the_size_of_files_is_met_before_the_charge(ledger, limit, ro
 
 KERNEL = """
 import logging
-from epsilean.vault.compiling import kernel
+from epsilean.compiling import kernel
 from sibling import STEP
 @kernel
 def add(x):

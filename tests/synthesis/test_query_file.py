@@ -52,7 +52,7 @@ def test_a_file_counts_the_cells_that_it_describes(tmp_path):
         ("threshold", 'Did you mean "thresholds"'),
         ("thresholds", "Choose one with --columns"),
         ("absent.toml", "does not exist"),
-        (None, "queries must be"),
+        (3, "queries must be"),
         ({}, "no queries"),
         ({"querys": []}, 'Did you mean "queries"'),
         ({"queries": {"sex": "Male"}}, "must be a list"),

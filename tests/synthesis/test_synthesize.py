@@ -226,6 +226,9 @@ def wide(count, size):
     return {f"c{i}": {"min": 1, "max": size, "integer": True} for i in range(count)}
 
 
+FIXED, CONSTANT = {"method": "marginals"}, {"d": {"values": ["x"]}}
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -233,11 +236,11 @@ def wide(count, size):
         ({**SMALL, "method": "net", "rows": 5000}, "--rows 14[0-9] or less"),
         ({"queries": "points", "rows": 10**6}, "too large to count.* --method marginals"),
         ({"queries": "points", "schema": wide(2, 101)}, "at most 10,000 cells"),
-        ({"schema": wide(7, 10)}, "10,000,000 combinations .* limit is 2,000,000"),
-        ({"schema": wide(33, 2)}, "at most 32 columns"),
-        ({"schema": wide(20, 2), "queries": "marginals:5"}, "15,504 marginals"),
+        ({**FIXED, "schema": wide(7, 10)}, "10,000,000 combinations .* limit is 2,000,000"),
+        ({**FIXED, "schema": wide(33, 2)}, "at most 32 columns"),
+        ({**FIXED, "schema": wide(20, 2), "queries": "marginals:5"}, "15,504 marginals"),
         ({"schema": wide(3, 120)}, "no column"),
-        ({"schema": wide(4, 37) | {"d": {"values": ["x"]}}, "queries": "marginals:4"}, "counts"),
+        ({**FIXED, "schema": wide(4, 37) | CONSTANT, "queries": "marginals:4"}, "counts"),
         ({"schema": {"age": {"min": 0, "max": 1}}, "queries": "points"}, "bins = 20"),
         ({"method": "mwem"}, "method must be"),
         ({"rows": 0}, "rows must be"),

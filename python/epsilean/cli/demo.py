@@ -1,4 +1,4 @@
-"""`epsilean demo`: two real releases from the Adult census data, under one budget."""
+"""`epsilean demo`: three real releases from the Adult census data, under one budget."""
 
 from itertools import count
 from pathlib import Path
@@ -23,7 +23,7 @@ def demo(
         ),
     ] = None,
 ) -> None:
-    """Release clusters and a synthetic table from the bundled Adult census data.
+    """Release clusters and two synthetic tables from the bundled Adult census data.
 
     \b
     Example:
@@ -55,12 +55,15 @@ def demo(
         ledger=budget,
     )
 
-    say("\n3. A synthetic table, by the Net mechanism")
+    say("\n3. A synthetic table of every column")
+    synth(data, schema, out / "whole", epsilon="2", delta="1e-6", ledger=budget)
+
+    say("\n4. A small synthetic table, by the Net mechanism")
     synth(
         data,
         schema,
-        "marginals:2",
         out / "table",
+        queries="marginals:2",
         epsilon="1",
         columns="sex,income",
         method="net",
@@ -68,7 +71,5 @@ def demo(
         ledger=budget,
     )
 
-    receipts = " ".join(str(out / name / "receipt.json") for name in ("clusters", "table"))
-    say(
-        f"\nHave Lean's kernel check both receipts:\n  epsilean verify {receipts} --ledger {budget}"
-    )
+    receipts = " ".join(str(out / name / "receipt.json") for name in ("clusters", "whole", "table"))
+    say(f"\nHave Lean's kernel check the receipts:\n  epsilean verify {receipts} --ledger {budget}")

@@ -24,7 +24,7 @@ from epsilean.synthesis.workload import Workload
 from epsilean.tables.schema import NumericColumn, Schema
 from epsilean.text import quoted
 
-# Amounts such as incomes crowd at one end of a bin whose ends differ by over this much, and twofold.
+# Amounts such as incomes crowd at one end of a bin whose ends differ twofold, and by over this.
 _WIDE_BIN = 50
 
 

@@ -147,7 +147,7 @@ def _read_name(text: str, schema: Schema) -> Workload | None:
         if comb(n_columns, width) > MAX_FAVORED_MARGINALS:
             raise InputError(
                 f"{text} makes {comb(n_columns, width):,} marginals, and the limit is "
-                f"{MAX_FAVORED_MARGINALS:,}. Use a smaller W, or list the ones you need in a query file."
+                f"{MAX_FAVORED_MARGINALS:,}. Use a smaller W, or list some in a query file."
             )
         return Workload(schema, f"marginals:{width}", tuple(combinations(range(n_columns), width)))
     if re.fullmatch(r"[\w:= -]{0,100}", text) and not Path(text).is_file():

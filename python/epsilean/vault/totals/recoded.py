@@ -4,9 +4,9 @@ from itertools import chain
 
 import numpy as np
 
+from epsilean.compiling import kernel
 from epsilean.core.arrays import IntArray
 from epsilean.core.statistics import RecodedCounts
-from epsilean.vault.compiling import kernel
 
 
 def recoded_counts(statistic: RecodedCounts, rows: IntArray) -> IntArray:

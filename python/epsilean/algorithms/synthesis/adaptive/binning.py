@@ -120,7 +120,7 @@ class Binning:
 def merge_cells(
     domain: Domain, column: int, histogram: Histogram, least: float, most: int
 ) -> Binning:
-    """Make about `most` bins or fewer, of `least` rows or more. No rule tells a bin's cells apart."""
+    """Make about `most` bins or fewer, of `least` rows or more. No rule cuts across a bin."""
     variable, starts, rows = domain.variables[column], histogram.starts, histogram.rows
     kinds = domain.kinds(column, starts)
     if variable.ordered:

@@ -110,7 +110,7 @@ def _views(model: Mixture, binnings: Sequence[Binning]) -> list[list[View]]:
 
 
 def _ward(mass: FloatArray, gram: FloatArray, binning: Binning) -> list[IntArray]:
-    """Cluster by Ward's method. Ordered bins join only their neighbours, but "missing" joins any."""
+    """Ward's clustering. Ordered bins join only their neighbours, but "missing" joins any."""
     groups: IntArray = np.arange(len(mass))
     levels, loose = [groups], binning.variable.missing
     for size in range(len(mass), min(_LEVELS), -1):

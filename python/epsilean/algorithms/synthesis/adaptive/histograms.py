@@ -1,6 +1,7 @@
 """Measures each column alone. Where it has only bounds, noisy counts show where to look closer."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from math import ceil, floor, log10
 
 import numpy as np
@@ -15,7 +16,7 @@ from epsilean.core.grid import Grid, shifted
 _MAX_LISTED = 128
 # The first look at other numbers has about this many cells, and each look costs the same.
 _FIRST_CELLS = 32
-# A look can add two digits, so this many find a spike of ten. Together they stop at half the budget.
+# A look can add two digits, so this many find a spike of ten. They stop at half the budget.
 _MAX_LOOKS, _MAX_SPENT = 6, 0.5
 # A cell is split into pieces of 3 standard deviations, the least that stand clear of the noise,
 # though never below a thousandth of the rows.
@@ -131,7 +132,7 @@ def _estimate(
     starts = [np.append(0, table.recodings[0].cuts) for table in looks]
     counts = [table.counts for table in looks]
     variances = [np.full(len(table.counts), table.deviation**2) for table in looks]
-    parents = [np.searchsorted(a, b, "right") - 1 for a, b in zip(starts, starts[1:], strict=False)]
+    parents = [np.searchsorted(a, b, "right") - 1 for a, b in pairwise(starts)]
     for level, parent in reversed(list(enumerate(parents))):
         below = np.bincount(parent, counts[level + 1]), np.bincount(parent, variances[level + 1])
         trust = variances[level] / (variances[level] + below[1])

@@ -4,12 +4,13 @@ Each has a signature, so importing this module compiles it, which a release does
 """
 
 from collections.abc import Callable
-from typing import Any, ParamSpec, cast
+from typing import ParamSpec, cast
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from epsilean.compiling import cached
 from epsilean.core.arrays import IntArray
 
 Floats = NDArray[np.float32]
@@ -23,15 +24,13 @@ _TYPES = {"s": "f4", "v": "f4[::1]", "m": "f4[:, ::1]", "i": "i8[::1]", "j": "i8
 
 
 def _kernel(kinds: str) -> Callable[[Callable[Arguments, None]], Callable[Arguments, None]]:
-    """Compile for these arguments: a float scalar, vector or matrix, or integers i or j in 1 or 2D."""
+    """Compile for a float scalar (s), vector (v) or matrix (m), or integers in 1D (i) or 2D (j)."""
     signature = f"void({', '.join(_TYPES[kind] for kind in kinds)})"
 
     def compiled(function: Callable[Arguments, None]) -> Callable[Arguments, None]:
-        options: dict[str, Any] = {"fastmath": True, "nogil": True, "error_model": "numpy"}
-        try:
-            result = njit(signature, cache=True, **options)(function)
-        except RuntimeError:  # there is no folder in which numba may keep its cache
-            result = njit(signature, **options)(function)
+        result = cached(njit(fastmath=True, nogil=True, error_model="numpy")(function))
+        result.compile(signature)
+        result.disable_compile()
         return cast(Callable[Arguments, None], result)
 
     return compiled

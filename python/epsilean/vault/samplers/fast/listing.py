@@ -5,8 +5,8 @@ from typing import ParamSpec, TypeVar, cast
 
 from numba import njit
 
+from epsilean.compiling import cached, inlined
 from epsilean.core.arrays import IntArray
-from epsilean.vault.compiling import cached, inlined
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")

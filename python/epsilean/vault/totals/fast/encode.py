@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from epsilean.compiling import kernel
 from epsilean.core.arrays import FloatArray, Points
 from epsilean.core.lattice import Lattice
 from epsilean.core.statistics import LATTICE_RADIUS
-from epsilean.vault.compiling import kernel
 
 Array = NDArray[Any]
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from epsilean.compiling import inlined, kernel
 from epsilean.core.statistics import Nearest
-from epsilean.vault.compiling import inlined, kernel
 from epsilean.vault.totals.fast import lanes
 from epsilean.vault.totals.fast.lanes import LANES
 from epsilean.vault.totals.fast.tiles import aligned_zeros, copy_tile, new_tile, round_up, tile_rows

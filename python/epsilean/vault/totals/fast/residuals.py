@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from epsilean.compiling import kernel
 from epsilean.core.arrays import IntArray
 from epsilean.core.statistics import LATTICE_RADIUS, ROW_PRECISION, Clipping
-from epsilean.vault.compiling import kernel
 from epsilean.vault.totals.fast import lanes
 from epsilean.vault.totals.fast.lanes import LANES
 from epsilean.vault.totals.fast.tiles import aligned_zeros, copy_tile, new_tile, round_up, tile_rows

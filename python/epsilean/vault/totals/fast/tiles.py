@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from epsilean.vault.compiling import inlined
+from epsilean.compiling import inlined
 from epsilean.vault.totals.fast.lanes import LANES
 
 Array = NDArray[Any]
