@@ -13,7 +13,7 @@ import Proofs.Algorithms.Net.Sampling
 import Proofs.Algorithms.Subsets
 import Proofs.Analysis.Construction.Exp
 import Proofs.Curator.Choice
-import Proofs.Curator.ReceiptSound
+import Proofs.Curator.ReceiptDetails
 import Proofs.Errata
 import Proofs.Federation.Privacy
 import Proofs.Mechanisms.ExponentialPrivacy
@@ -702,6 +702,20 @@ theorem receipt_sound {R : Type} [RealField R] (receipt : Receipt)
     (receipt.entries.map (·.cost)).sum + receipt.unspent = receipt.total ∧
       0 ≤ receipt.unspent ∧ receipt.isPrivate = true :=
   Receipt.sound accepted
+
+/-- An accepted receipt of version 2 leaves no condition of `receipt_sound` to be assumed. If it
+used the number of rows, that number is public. A bound on marginals is their number. Every query
+with an entry's kind, bound and noise, and its recorded clipping per client and use of positions,
+is one that the entry `Records`, and so is as private as the entry's cost. -/
+theorem receipt_complete (receipt : Receipt) (accepted : receipt.check = true) :
+    (receipt.usesSize → ∀ data, receipt.relation.publicSize data = some data.flatten.length) ∧
+    ∀ details, receipt.details = some details → details.length = receipt.entries.length ∧
+      ∀ entry detail, (entry, detail) ∈ receipt.entries.zip details →
+        (entry.kind.countsMarginals → receipt.relation.unit = .row →
+          detail.marginals = entry.bound) ∧
+        ∀ query : Query, query.charge = entry.drawn → query.clipped = detail.clipped →
+          query.usesPosition = detail.byPosition → entry.Records receipt.relation query :=
+  Receipt.complete accepted
 
 /-! ## A federation that does not trust its server
 

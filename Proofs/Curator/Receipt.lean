@@ -25,7 +25,25 @@ structure Entry where
   /-- What was deducted from the budget. -/
   cost : Rat
 
-/-- The numbers of a receipt. -/
+/-- What a receipt of version 2 records of a query besides its `Entry`. -/
+structure Detail where
+  /-- The norm in which each client was clipped, if clients were. -/
+  clipped : Option Norm
+  /-- Whether rows were assigned to clusters by their position. -/
+  byPosition : Bool
+  /-- How many marginals the receipt lists as counted. -/
+  marginals : Nat
+
+/-- How sites shared the noise. -/
+structure Sharing where
+  /-- The number of sites. -/
+  sites : Nat
+  /-- How many of them may collude with the server. -/
+  colluders : Nat
+  /-- The `h` for which the shares were drawn: those of any `h` sites make up an entry's noise. -/
+  honest : Nat
+
+/-- The numbers of a receipt. Version 1 has none of the last three fields. -/
 structure Receipt where
   /-- False if the noise came from a seed. -/
   isPrivate : Bool
@@ -41,6 +59,15 @@ structure Receipt where
   entries : List Entry
   /-- What was left of the budget. -/
   unspent : Rat
+  /-- One detail for each entry. -/
+  details : Option (List Detail) := none
+  /-- Whether the analyst was told the number of rows. -/
+  usesSize : Bool := false
+  /-- How the noise was shared, if it was. -/
+  federation : Option Sharing := none
+
+/-- Whether a query of this kind counts marginals. -/
+def Kind.countsMarginals (kind : Kind) : Bool := kind matches .marginalCounts | .recodedCounts
 
 namespace Entry
 
@@ -106,6 +133,16 @@ def paysSelection (entry : Entry) : Bool :=
     receipt.pays ⟨entry.kind, entry.bound, entry.noise⟩ entry.cost
   | _ => true
 
+/-- A curator records the exact price, rounded up by less than `10⁻¹⁵⁰`. A larger cost shows that
+the query was priced for another relation than the receipt states. -/
+def overpays (entry : Entry) : Bool :=
+  let ⟨neighbors, unit, group⟩ := receipt.relation
+  let (num, den) := (entry.cost.num * 10 ^ 150 - entry.cost.den, entry.cost.den * 10 ^ 150)
+  match entry.noise, l2SensitivitySq entry.kind entry.bound neighbors unit with
+  | .gaussian sigmaSq, some sensitivity =>
+    (group ^ 2 * sensitivity * sigmaSq.den * den : Nat) ≤ 2 * sigmaSq.num * num
+  | noise, _ => receipt.pays ⟨entry.kind, entry.bound, noise⟩ (mkRat num den)
+
 /-- A pure `ε` implies the stated `ρ`. Or else `ρ` implies the stated `(ε, δ)`. -/
 def converts : Bool :=
   receipt.epsilonDelta.all fun (epsilon, delta) =>
@@ -129,14 +166,52 @@ def entryFaults (entry : Entry) : List String :=
     (if (entry.drawn.cost receipt.relation receipt.curator.budget).isSome then
       "its recorded cost does not pay for it: the noise is too small or the bound too large"
     else "no theorem covers that noise on that kind of query, for that unit")
+  ++ require (!receipt.overpays entry)
+    "its recorded cost is above its price: it was priced for other neighbors, units or groups"
+
+/-- What is wrong with the way in which one query was asked. -/
+def detailFaults (entry : Entry) (detail : Detail) : List String :=
+  let ⟨neighbors, unit, _⟩ := receipt.relation
+  require (detail.clipped.isSome = (unit == .client))
+    "a query must be clipped per client exactly when the unit is a client"
+  ++ require (detail.clipped = some .l2 → !entry.noise matches .laplace _)
+    "Laplace noise needs each client to be clipped in the L1 norm"
+  ++ require (detail.byPosition → neighbors = .replace ∧ unit = .row ∧
+      entry.kind ∈ [.clusterSums, .clusterCounts, .clusterSpreads])
+    "rows may be assigned by position only in a sum over rows, under replace-one"
+  ++ require (if entry.kind.countsMarginals then unit = .row → detail.marginals = entry.bound
+      else detail.marginals = 0)
+    "its bound is not the number of marginals that it counted"
+
+/-- The faults of each element of a list, under the element's number. -/
+def numbered {A : Type} (faults : A → List String) (queries : List A) : List String :=
+  queries.zipIdx.flatMap fun (query, index) => (faults query).map (s!"query {index + 1}: " ++ ·)
+
+/-- What is wrong with the way in which the queries were asked. -/
+def askingFaults : List String :=
+  require (receipt.usesSize → receipt.relation.neighbors = .replace ∧ receipt.relation.unit = .row)
+    "the number of rows was used, which is public only when neighbors replace a row"
+  ++ receipt.details.elim [] fun details =>
+    require (details.length = receipt.entries.length) "not every query has its details"
+    ++ numbered (fun (entry, detail) => receipt.detailFaults entry detail)
+      (receipt.entries.zip details)
+
+/-- What is wrong with the way in which sites shared the noise. -/
+def sharingFaults : List String :=
+  receipt.federation.elim [] fun ⟨sites, colluders, honest⟩ =>
+    require (0 < colluders ∧ 0 < honest ∧ honest + colluders = sites)
+      "the shares of the noise are not for that many sites and colluders, at least one of each kind"
+    ++ require (receipt.pureEpsilon = none ∧ receipt.entries.all (·.noise matches .gaussian _))
+      "sites can share Gaussian noise only"
 
 /-- Every reason why the receipt does not support its guarantee. -/
 def faults : List String :=
   require receipt.isPrivate "the run was seeded, so its noise can be recomputed: it is not private"
   ++ require (0 < receipt.total ∧ 0 < receipt.relation.group)
     "the budget and the number of protected units must be positive"
-  ++ receipt.entries.zipIdx.flatMap (fun (entry, index) =>
-    (receipt.entryFaults entry).map (s!"query {index + 1}: " ++ ·))
+  ++ receipt.askingFaults
+  ++ receipt.sharingFaults
+  ++ numbered receipt.entryFaults receipt.entries
   ++ require (0 ≤ receipt.unspent) "unspent is negative: the queries cost more than the budget"
   ++ require (receipt.accounted = receipt.total)
     (if receipt.accounted < receipt.total then

@@ -1,4 +1,4 @@
-import Proofs.Curator.Receipt
+import Proofs.Curator.ReceiptDetails
 
 /-!
 # The receipt checker accepts some receipts, and refuses their neighbors
@@ -38,5 +38,27 @@ theorem check_refuses_less_noise :
 
 theorem check_refuses_lower_epsilon : (gaussianReceipt 1000 (214 / 100)).check = false := by
   decide +kernel
+
+/-- Counts of whole clients under Laplace noise, with each client clipped in `norm`. -/
+def clientReceipt (norm : Option Norm) : Receipt where
+  isPrivate := true
+  relation := ⟨.addRemove, .client, 1⟩
+  rho := 1 / 2
+  epsilonDelta := some (1, 0)
+  order := 2
+  entries := [⟨.clusterCounts, 3, .laplace 3, 0, 1⟩]
+  unspent := 0
+  details := some [⟨norm, false, 0⟩]
+
+theorem check_needs_l1_clipping :
+    (clientReceipt (some .l1)).check = true ∧ (clientReceipt (some .l2)).check = false ∧
+      (clientReceipt none).check = false := by
+  decide +kernel
+
+/-- A real query agrees with the accepted receipt, so `Receipt.IsComplete` is about something. -/
+theorem exists_query_as_recorded : ∃ query : Query,
+    [query.charge] = (clientReceipt (some .l1)).entries.map (·.drawn) ∧
+      query.clipped = some .l1 ∧ query.usesPosition = false :=
+  ⟨.laplace (.perClient (.overRows (.clusterCounts (.nearest []))) ⟨3, 1, .l1⟩) 3, rfl, rfl, rfl⟩
 
 end Epsilean.Model.Examples

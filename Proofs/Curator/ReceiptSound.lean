@@ -98,9 +98,14 @@ namespace Receipt
 
 /-! ## The guarantee -/
 
-private theorem require_eq_nil {condition : Prop} [Decidable condition] {fault : String} :
+theorem require_eq_nil {condition : Prop} [Decidable condition] {fault : String} :
     require condition fault = [] ↔ condition := by
   simp [require]
+
+theorem numbered_eq_nil {A : Type} {faults : A → List String} {queries : List A} :
+    numbered faults queries = [] ↔ ∀ query ∈ queries, faults query = [] := by
+  conv => rhs; rw [← List.zipIdx_map_fst 0 queries, List.forall_mem_map]
+  simp only [numbered, List.flatMap_eq_nil_iff, List.map_eq_nil_iff]
 
 theorem guarantee_of_converts (nonneg : 0 ≤ receipt.total) (converts : receipt.converts = true)
     (analyst : Option Nat → Strategy R Output) :
@@ -178,7 +183,7 @@ theorem entry_sound (faultless : receipt.entryFaults entry = []) :
         else IsZCDP (R := R) receipt.relation.Adj query.answer (ofRat entry.cost) := by
   simp only [entryFaults, List.append_eq_nil_iff, require_eq_nil, and_assoc,
     Bool.or_eq_true] at faultless
-  obtain ⟨real, selects, -, -, paid⟩ := faultless
+  obtain ⟨real, selects, -, -, paid, -⟩ := faultless
   have paid := paid.elim pays_of_paysGaussian id
   simp only [pays, Option.any_eq_true, decide_eq_true_eq] at paid
   obtain ⟨price, priced, affords⟩ := paid
@@ -193,13 +198,17 @@ theorem entry_sound (faultless : receipt.entryFaults entry = []) :
 /-! ## The whole receipt -/
 
 theorem sound (accepted : receipt.check = true) : receipt.IsSound R := by
-  simp only [check, faults, List.isEmpty_iff, List.append_eq_nil_iff, require_eq_nil, and_assoc,
-    List.flatMap_eq_nil_iff, List.map_eq_nil_iff] at accepted
-  obtain ⟨unseeded, positive, -, each, unspent, balanced, converts⟩ := accepted
-  refine ⟨fun _ => guarantee_of_converts (Rat.le_of_lt positive) converts, fun entry mem => ?_,
-    balanced, unspent, unseeded⟩
-  obtain ⟨index, place⟩ := List.mem_iff_getElem?.1 mem
-  exact entry_sound (each (entry, index) (List.mem_zipIdx_iff_getElem?.2 place))
+  simp only [check, faults, List.isEmpty_iff, List.append_eq_nil_iff, require_eq_nil,
+    and_assoc] at accepted
+  obtain ⟨unseeded, positive, -, -, -, each, unspent, balanced, converts⟩ := accepted
+  exact ⟨fun _ => guarantee_of_converts (Rat.le_of_lt positive) converts,
+    fun entry mem => entry_sound (numbered_eq_nil.1 each entry mem), balanced, unspent, unseeded⟩
+
+/-- An accepted receipt has no fault in how its queries were asked, or its noise shared. -/
+theorem faultless (accepted : receipt.check = true) :
+    receipt.askingFaults = [] ∧ receipt.sharingFaults = [] := by
+  simp only [check, faults, List.isEmpty_iff, List.append_eq_nil_iff, and_assoc] at accepted
+  exact ⟨accepted.2.2.1, accepted.2.2.2.1⟩
 
 end Receipt
 

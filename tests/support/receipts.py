@@ -7,6 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from epsilean import FederatedKMeans, KMeans, synthesize
+from epsilean.core.receipt import RecordedQuery, RecordedRelease
 
 _RNG = np.random.default_rng(0)
 POINTS = _RNG.normal(np.tile([[2, 2], [8, 8]], (200, 1)), 0.3)
@@ -55,3 +56,13 @@ def times(factor):
 
 def each(*changes):
     return lambda document: [change(document) for change in changes]
+
+
+def as_version_1(document):
+    """Drop all that version 1 did not record."""
+    document["version"] = 1
+    for name in RecordedRelease.SINCE_2:
+        del document[name]
+    for query in document["queries"]:
+        for name in RecordedQuery.SINCE_2:
+            del query[name]

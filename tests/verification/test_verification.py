@@ -2,7 +2,6 @@ import json
 import os
 import re
 import shutil
-from fractions import Fraction
 from hashlib import sha256
 
 import pytest
@@ -10,14 +9,18 @@ import pytest
 from epsilean import VerificationError, verify
 from epsilean.lean import project, toolchain
 from epsilean.verification import certificate
-from epsilean.verification.receipts import MAX_QUERIES, read_receipt
+from epsilean.verification.checks import unlisted_warning
+from epsilean.verification.receipts import read_receipt
 
 from support.commands import run
-from support.receipts import each, edit, put, release, times
+from support.receipts import edit, put, release
 
-pytestmark = [pytest.mark.usefixtures("lean"), pytest.mark.theorem("receipt_sound")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.usefixtures("lean"),
+    pytest.mark.theorem("receipt_sound"),
+]
 
-SLIGHTLY_LESS = times(1 - Fraction(1, 10**30))
 TERMS = {
     "lloyd": {"rho": "0.1", "n_iter": 2},
     "split": {"epsilon": 1, "delta": "1e-6"},
@@ -71,121 +74,6 @@ def test_the_certificate_states_the_receipt_and_needs_only_lean(receipt_of):
     assert "depends on axioms: [propext, Classical.choice, Quot.sound]" in recheck.stdout
 
 
-def add_query_on_credit(document):
-    document["queries"].append(document["queries"][0])
-    document["unspent"] = str(
-        Fraction(document["unspent"]) - Fraction(document["queries"][0]["cost"])
-    )
-
-
-def make_laplace(document):
-    query = document["queries"][0]
-    query["scale"] = times(10**9)(query.pop("sigma_squared"))
-
-
-# Faults that do not hide each other share a case, because each case runs Lean twice.
-TAMPERINGS = {
-    "lower epsilon and a seed": (
-        "split",
-        each(put("guarantee", "epsilon", to="99999/100000"), put("private", to=False)),
-        ["epsilon or delta is too low", "the run was seeded"],
-    ),
-    "lower rho and a larger group": (
-        "lloyd",
-        each(put("guarantee", "rho", to=SLIGHTLY_LESS), put("guarantee", "rows_per_person", to=2)),
-        ["rho or epsilon is too low", "query 1: its recorded cost does not pay"],
-    ),
-    "less noise, a larger bound, no bound and no noise": (
-        "lloyd",
-        each(
-            put("queries", 0, "sigma_squared", to=SLIGHTLY_LESS),
-            put("queries", 1, "bound", to="16385"),
-            put("queries", 2, "bound", to="0"),
-            put("queries", 3, "sigma_squared", to="0"),
-        ),
-        [
-            "query 1: .* the noise is too small",
-            "query 2: .* the bound too large",
-            "query 3: no statistic of its kind has that bound",
-            "query 4: no theorem covers",
-        ],
-    ),
-    "a deleted query and a lower delta": (
-        "split",
-        each(lambda r: r["queries"].pop(), put("guarantee", "delta", to=f"1/{10**900}")),
-        ["a query was deleted", "epsilon or delta is too low"],
-    ),
-    "an added query and Laplace noise on sums": (
-        "split",
-        each(make_laplace, lambda r: r["queries"].append(r["queries"][1])),
-        ["a query was added", "query 1: no theorem covers"],
-    ),
-    "a query on credit, and one that is for clients": (
-        "lloyd",
-        each(add_query_on_credit, put("queries", 0, "kind", to="client_sizes")),
-        ["unspent is negative", "query 1: no theorem covers"],
-    ),
-    "Gaussian noise called pure": (
-        "lloyd",
-        each(
-            put("guarantee", "epsilon", to="1/10"),
-            put("guarantee", "delta", to="0"),
-            put("guarantee", "rho", to="1/200"),
-        ),
-        ["query 1: its recorded cost does not pay"],
-    ),
-    "less Laplace noise, at the rho of a selection": (
-        "marginals",
-        each(put("queries", 0, "scale", to=SLIGHTLY_LESS), put("guarantee", "rho", to="1/8")),
-        ["the noise is too small", "holds for selections alone"],
-    ),
-    "a sharper selection, a lower pure rho and a private row count": (
-        "net",
-        each(
-            put("queries", 0, "rate", to="1/19"),
-            put("guarantee", "rho", to="1/9"),
-            put("guarantee", "neighbors", to="add-remove"),
-        ),
-        [r"at least 2 \* bound \* rate", "not what the pure epsilon implies", "must be replace"],
-    ),
-    "a lower pure epsilon with its rho": (
-        "net",
-        each(put("guarantee", "epsilon", to="1/2"), put("guarantee", "rho", to="1/32")),
-        ["rho or epsilon is too low"],
-    ),
-    "as many queries as the limit allows": (
-        "marginals",
-        each(put("queries", to=lambda queries: queries * MAX_QUERIES), put("private", to=False)),
-        ["a query was added", "the run was seeded"],
-    ),
-    "another theorem": (
-        "marginals",
-        put("queries", 0, "theorem", to="clusterSums_sensitivity"),
-        ["its theorem is marginalCounts_sensitivity"],
-    ),
-    "a dropped table": (
-        "lloyd",
-        lambda r: r["outputs"].pop("centers.csv"),
-        ["centers.csv has no hash"],
-    ),
-    "a method with other tables": (
-        "lloyd",
-        put("method", to="net"),
-        ["the net method never asks"],
-    ),
-}
-
-
-@pytest.mark.parametrize(("method", "change", "causes"), TAMPERINGS.values(), ids=TAMPERINGS)
-def test_tampering_exits_1_and_names_its_cause(receipt_of, method, change, causes):
-    path = edit(receipt_of(method), change)
-    result = run("verify", path)
-    assert result.exit_code == 1
-    assert [cause for cause in causes if not re.search(cause, result.stderr)] == []
-    assert "Verified" not in result.stdout
-    assert not list(path.parent.glob("*.lean"))
-
-
 def test_a_seeded_run_is_refused_whatever_certificate_lies_beside_it(tmp_path):
     path = release(tmp_path / "out", "marginals", epsilon=1, insecure_seed=0)
     honest = edit(shutil.copy(path, path.with_name("honest.json")), put("private", to=True))
@@ -205,6 +93,33 @@ def test_altered_missing_and_linked_outputs_are_all_named(receipt_of, originals)
     assert result.exit_code == 1
     for cause in ("centers.csv was altered", "sizes.csv is missing", "clusters.png is a link"):
         assert cause in result.stderr
+
+
+def test_each_failing_receipt_is_named_and_loses_its_certificate(receipt_of):
+    altered, broken, good = map(receipt_of, ("lloyd", "split", "net"))
+    altered.with_name("sizes.csv").write_text("size\n")
+    broken.write_text("{")
+    for path in (altered, broken):
+        path.with_name("receipt.certificate.lean").write_text("stale")
+    good.with_name("real rows.csv").write_text("a,b\n")
+    result = run("verify", altered, broken.parent, good)
+    assert result.exit_code == 2
+    assert f"Not verified: {altered}" in result.stderr
+    assert f"Cannot read the receipt {broken}" in result.stderr
+    assert 'does not list "real rows.csv". No guarantee' in result.stderr
+    assert [file.parent for file in good.parent.parent.glob("*/*.lean")] == [good.parent]
+
+
+def test_a_release_with_no_plot_verifies_and_a_stray_file_is_warned_of(receipt_of):
+    path = edit(receipt_of("lloyd"), lambda receipt: receipt["outputs"].pop("clusters.png"))
+    with pytest.warns(UserWarning, match='does not list "clusters.png"'):
+        saved = verify(path)
+    path.with_name("clusters.png").unlink()
+    assert unlisted_warning(read_receipt(path)) is None
+    path.with_name("sizes.csv").unlink()
+    with pytest.raises(VerificationError, match="missing"):
+        verify(path)
+    assert not saved.exists()
 
 
 def test_one_bad_receipt_among_good_ones_exits_1(receipt_of):
@@ -231,7 +146,7 @@ def test_a_proof_that_escapes_the_kernel_is_refused(receipt_of, monkeypatch, pro
 
 
 def test_a_receipts_text_never_reaches_lean(receipt_of):
-    path = receipt_of("net")
+    path = receipt_of("marginals")
     before = certificate.render(read_receipt(path))
     old_digest = read_receipt(path).digest
     text = "-/ #exit"
@@ -239,6 +154,8 @@ def test_a_receipts_text_never_reaches_lean(receipt_of):
     document |= {"parameters": {text: text}, "schema": {text: text}}
     document["ledger"] = {"id": text, "entry": text, "charge": "1"}
     document["queries"][0]["theorem"] = text
+    for query in document["queries"]:
+        query["marginals"] = [[name + text for name in names] for names in query["marginals"]]
     renamed = path.with_name("exit.json")
     renamed.write_text(json.dumps(document))
     parsed = read_receipt(renamed)

@@ -6,7 +6,7 @@ import pytest
 
 from epsilean import Ledger, VerificationError
 from epsilean.verification.receipts import read_receipt
-from epsilean.verification.reconciliation import reconcile
+from epsilean.verification.reconciliation import Reconciliation
 
 from support.commands import run
 from support.receipts import edit, put, release
@@ -29,7 +29,10 @@ def folder(originals, tmp_path):
 
 
 def unmatched(folder, *names, ledger="budget.db"):
-    return reconcile([read_receipt(folder / name) for name in names], Ledger(folder / ledger))
+    books = Reconciliation(Ledger(folder / ledger))
+    for name in names:
+        books.match(read_receipt(folder / name))
+    return books.unmatched()
 
 
 def test_receipts_that_the_ledger_paid_for_leave_no_entry_over(folder):
@@ -50,6 +53,33 @@ def test_a_ledger_restored_from_before_a_release_exits_1(folder):
     assert result.exit_code == 1
     assert "the ledger has no entry for it" in result.stderr
     assert "Verified" not in result.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("lean")
+@pytest.mark.theorem("isZCDP_isApproxDP_tight")
+@pytest.mark.parametrize(
+    ("setting", "status"),
+    [("epsilon = '4'", 0), ("epsilon = '3.999'", 1), ("delta = '0'", 1), ("delta = NULL", 1)],
+)
+def test_a_ledgers_total_is_printed_only_if_its_rho_implies_it(tmp_path, setting, status):
+    ledger = Ledger.create(tmp_path / "budget.db", epsilon=4, delta="1e-6")
+    path = release(tmp_path / "out", "marginals", rho="0.1", ledger=ledger)
+    with closing(sqlite3.connect(tmp_path / "budget.db")) as database, database:
+        database.execute(f"UPDATE budget SET {setting}")
+    result = run("verify", path, "--ledger", tmp_path / "budget.db")
+    assert result.exit_code == status
+    assert ("All its releases together" in result.stdout) == (status == 0)
+    assert ("its rho does not imply them" in result.stderr) == (status == 1)
+
+
+def test_every_receipt_that_was_not_paid_for_is_named(folder):
+    for name in ("net", "table"):
+        edit(folder / name / "receipt.json", put("ledger", to=None))
+        (folder / name / "receipt.certificate.lean").write_text("stale")
+    result = run("verify", folder / "net", folder / "table", "--ledger", folder / "budget.db")
+    assert (result.exit_code, result.stderr.count("released without a ledger")) == (1, 2)
+    assert not list(folder.glob("*/*.lean"))
 
 
 def test_a_missing_ledger_exits_2(folder):

@@ -23,6 +23,8 @@ def original(tmp_path_factory):
     document = json.loads(path.read_text())
     document["ledger"] = {"id": "a", "entry": "b", "charge": "1/8"}
     common = {"kind": "cluster_counts", "bound": "1", "cost": "1", "theorem": "any"}
+    common |= {"clipped": "l1", "by_position": False, "marginals": [["a"]]}
+    document["federation"] = {"sites": 3, "colluders": 1, "honest": 2, "signed": None}
     document["queries"] += [common | {"scale": "1"}, common | {"sigma_squared": "1/2"}]
     return json.dumps(document)
 
@@ -40,12 +42,17 @@ def coprime_costs(queries):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (put("version", to=2), "Upgrade epsilean"),
+        (put("version", to=3), "Upgrade epsilean"),
+        (put("version", to=1), 'the receipt has no field "curator"'),
+        (lambda document: document.pop("row_count_used"), 'has no "row_count_used"'),
+        (lambda document: document["queries"][1].pop("clipped"), 'query 2 has no "clipped"'),
+        (put("curator", to="oracle"), "curator must be 'python'"),
+        (put("federation", "sites", to="3"), "sites must be a whole number"),
         (put("version", to=True), "version must be a whole number"),
         (put("format", to="other"), "not an epsilean receipt"),
         (put("private", to="true"), "private must be true or false"),
         (put("method", to="magic"), "not one of federated, lloyd"),
-        (put("schema", to=None), "must be objects"),
+        (put("schema", to=None), "schema must be an object"),
         (lambda document: document.pop("unspent"), 'has no "unspent"'),
         (put("guarantee", "epsilom", to="1"), 'Did you mean "epsilon"'),
         (put("guarantee", "rho", to=0.125), "rho must be a string"),
@@ -82,9 +89,9 @@ def test_a_malformed_receipt_exits_2_and_names_its_cause(path, change, cause):
     ("old", "new", "cause"),
     [
         ('"rho":', '"rho": "0", "rho":', 'the key "rho" appears twice'),
-        ('"version": 1', '"version": NaN', "NaN is not a number"),
-        ('"version": 1', '"version": ' + "1" * 5000, "not valid JSON"),
-        ('"version": 1', '"version": ' + "[" * 100_000, "not valid JSON"),
+        ('"version": 2', '"version": NaN', "NaN is not a number"),
+        ('"version": 2', '"version": ' + "1" * 5000, "not valid JSON"),
+        ('"version": 2', '"version": ' + "[" * 100_000, "not valid JSON"),
         ("}]", "", "not valid JSON"),
     ],
     ids=["duplicate", "nan", "huge", "deep", "cut"],
@@ -140,7 +147,7 @@ def use(path):
     """Do all that `verify` does with a receipt's numbers before and after Lean."""
     with suppress(InputError):
         receipt = read_receipt(path)
-        numbers = certificate.render(receipt).split("Receipt where")[1].split("theorem")[0]
+        numbers = certificate.render(receipt).split("Receipt where")[1].split("/--")[0]
         assert re.fullmatch(r"[A-Za-z0-9\s.,:=()\[\]⟨⟩-]*", numbers)
         describe_guarantee(receipt.guarantee)
 

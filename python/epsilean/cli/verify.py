@@ -1,13 +1,16 @@
 """`epsilean verify`: Lean's kernel checks receipts."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from epsilean.cli.lean import prepare_lean
-from epsilean.errors import VerificationError
-from epsilean.terminal.printing import say, warn
+from epsilean.errors import InputError, VerificationError
+from epsilean.terminal.printing import complain, say, warn
+from epsilean.text import printable
 
 if TYPE_CHECKING:
     from epsilean.core.ledger import Entry, Ledger
@@ -34,23 +37,49 @@ def verify(
     """
     from epsilean.core.ledger import Ledger
     from epsilean.verification import certificate
+    from epsilean.verification.checks import withdrawing_on
     from epsilean.verification.receipts import read_receipt
-    from epsilean.verification.reconciliation import reconcile
+    from epsilean.verification.reconciliation import Reconciliation
 
-    parsed = [read_receipt(path) for path in receipts]
     opened = None if ledger is None else Ledger(ledger)
-    unmatched = {} if opened is None else reconcile(parsed, opened)
-    prepare_lean(certificate.MODULE)
-    refusals = []
-    for receipt in parsed:
+    books = None if opened is None else Reconciliation(opened)
+    status, parsed = 0, []
+
+    @contextmanager
+    def checking(path: Path) -> Iterator[None]:
+        nonlocal status
         try:
+            with withdrawing_on(VerificationError, path):
+                yield
+        except (VerificationError, InputError) as error:
+            malformed = isinstance(error, InputError)
+            status = max(status, 2 if malformed else 1)
+            label = "Error" if malformed else "Not verified"
+            complain(" ".join([f"{label}: {error}", *getattr(error, "__notes__", [])]))
+
+    for path in receipts:
+        with checking(path):
+            with withdrawing_on(InputError, path):
+                receipt = read_receipt(path)
+            if books is not None:
+                books.match(receipt)
+            parsed.append(receipt)
+    if not parsed:
+        raise Exit(status)
+    prepare_lean(certificate.MODULE)
+    for receipt in parsed:
+        with checking(receipt.path):
             _certify(receipt)
-        except VerificationError as error:
-            refusals.append(str(error))
-    if refusals:
-        raise VerificationError("\n".join(refusals))
-    if opened is not None:
-        _report(opened, unmatched)
+    if opened is not None and not certificate.converts(opened.guarantee):
+        complain(
+            f"Not verified: the ledger {printable(str(ledger))}\n  - its stated epsilon or delta "
+            "is too low: its rho does not imply them. Restore a copy that nobody has edited."
+        )
+        status = max(status, 1)
+    if status:
+        raise Exit(status)
+    if opened is not None and books is not None:
+        _report(opened, books.unmatched())
     say(
         f"To recheck without Python, in {certificate.built_project()} run: "
         "lake env lean CERTIFICATE\n"
@@ -61,14 +90,23 @@ def verify(
 
 def _certify(receipt: "ParsedReceipt") -> None:
     from epsilean.release.wording import describe_guarantee
-    from epsilean.text import printable
-    from epsilean.verification.checks import certify
+    from epsilean.verification.checks import certify, unlisted_warning
 
     saved = certify(receipt)
     say(f"Verified: {printable(str(receipt.path))}")
     say(f"  Guarantee: {describe_guarantee(receipt.guarantee)}")
-    say(f"  Files: {', '.join(receipt.outputs)}")
+    if receipt.fields.version > 1:
+        say(f"  Curator: {_describe_curator(receipt)}")
+    say(f"  Files: {', '.join(receipt.fields.outputs)}")
     say(f"  Certificate: {printable(str(saved.resolve()))}")
+    if warning := unlisted_warning(receipt):
+        warn(warning)
+
+
+def _describe_curator(receipt: "ParsedReceipt") -> str:
+    if shared := receipt.fields.federation:
+        return f"{shared.sites:,} sites, of which {shared.colluders:,} may collude with the server"
+    return receipt.fields.curator
 
 
 def _report(ledger: "Ledger", unmatched: dict[int, "Entry"]) -> None:

@@ -94,7 +94,6 @@ class Selection:
 class MarginalDraw:
     """What is kept of the selection of a marginal, whose estimates can take megabytes."""
 
-    candidates: int
     bound: int
     epsilon: Fraction
     rate: Fraction
@@ -107,7 +106,7 @@ class Charge:
         self.cost = cost
         self.query: Query | Selection | MarginalDraw = query
         if isinstance(query, Selection) and isinstance(score := query.statistic, MarginalScore):
-            self.query = MarginalDraw(len(score.among), score.bound, query.epsilon, query.rate)
+            self.query = MarginalDraw(score.bound, query.epsilon, query.rate)
 
 
 def sensitivity_theorem(kind: str, unit: str) -> str:

@@ -72,5 +72,6 @@ class SharedCurator:
         return {
             "sites": sharing.sites,
             "colluders": sharing.colluders,
+            "honest": sharing.honest,
             "signed": self._sites.close(),
         }

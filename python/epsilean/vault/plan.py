@@ -144,7 +144,11 @@ class Plan:
         return any(entry.id == self.entry_id for entry in entries)
 
     def receipt(
-        self, *, parameters: Mapping[str, object], schema: object, files: Mapping[str, bytes]
+        self,
+        *,
+        parameters: Mapping[str, object],
+        schema: Mapping[str, object],
+        files: Mapping[str, bytes],
     ) -> Receipt:
         """Describe the finished release. `parameters` and `schema` must be public JSON values."""
         if self._curator is None:
@@ -153,7 +157,9 @@ class Plan:
         if self.ledger is not None:
             ledger = {"id": self.ledger.id, "entry": self.entry_id, "charge": str(self._charge)}
         curator = self._curator
-        receipt = make_receipt(
+        relation = self.guarantee.relation
+        told_size = (relation.neighbors, relation.unit) == ("replace", "row")
+        return make_receipt(
             curator.charges,
             curator.unspent if isinstance(curator, SharedCurator) else curator.remaining,
             self.guarantee,
@@ -163,8 +169,10 @@ class Plan:
             ledger=ledger,
             private=self.seed is None,
             files=files,
+            row_count_used=told_size and self._federation is None,
+            curator="federation" if self._federation else "python",
+            federation=self._federation,
         )
-        return {**receipt, "federation": self._federation} if self._federation else receipt
 
 
 def _read_seed(terms: Terms) -> int | None:

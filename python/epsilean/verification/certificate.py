@@ -1,4 +1,4 @@
-"""The Lean file that restates a receipt, and the kernel's verdict on it.
+"""The Lean file that restates a receipt or a ledger's total, and the kernel's verdict on it.
 
 Only parsed numbers and names from the tables here are written into it, never a receipt's text.
 """
@@ -6,6 +6,7 @@ Only parsed numbers and names from the tables here are written into it, never a 
 import re
 import secrets
 import subprocess
+from collections.abc import Iterable
 from fractions import Fraction
 from functools import cache
 from pathlib import Path
@@ -13,13 +14,16 @@ from tempfile import TemporaryDirectory
 
 from epsilean.core.accounting import best_order
 from epsilean.core.guarantee import Guarantee
+from epsilean.core.receipt import KINDS, MAX_DIGITS, MAX_GUARANTEE, RecordedQuery
 from epsilean.errors import InputError
 from epsilean.lean import project, toolchain
 from epsilean.lean.index import ALLOWED_AXIOMS
 from epsilean.links import implements
-from epsilean.verification.receipts import KINDS, ParsedReceipt, RecordedQuery
+from epsilean.verification.receipts import ParsedReceipt
 
-MODULE = "Proofs.Curator.ReceiptSound"
+MODULE = "Proofs.Curator.ReceiptRepeats"
+# Certificates of version 1 import this module, which imports the one above.
+_EVERY_CHECKER = "Proofs.Model.ReceiptSound"
 _TIMEOUT_SECONDS = 300
 _SMALLEST_HINT = Fraction(1, 10**100)
 
@@ -48,27 +52,52 @@ Compare the numbers below with the receipt's. Then, in epsilean's built Lean pro
 
 open Epsilean Epsilean.Model
 
-set_option maxRecDepth 20000 -- for a long list of queries
+set_option maxRecDepth 100000 -- for a long list of queries
+set_option compiler.extract_closed false
 
-/-- `mkRat a b` is `a / b`. An entry is a kind, a bound, the noise, a selection's rate, a cost. -/
-{declaration} receipt : Receipt where
+/-- Queries that were recorded alike are listed once. `mkRat a b` is `a / b`. An entry is a kind, a
+bound, the noise, a selection's rate and a cost. A detail is the norm of the clipping per client,
+whether rows went by position, and the number of marginals. -/
+{declaration} listed : Receipt where
   isPrivate := {private}
   relation := ⟨.{neighbors}, .{unit}, {group}⟩
   rho := {rho}
   epsilonDelta := {epsilon_delta}
   order := {order}
-  entries := [{entries}]
+  entries := {entries}
   unspent := {unspent}
+  details := {details}
+  usesSize := {uses_size}
+  federation := {federation}
+
+/-- How many times each listed query was asked. -/
+def times : List Nat := {times}
+
+{declaration} receipt : Receipt := listed.repeated times
 """
 _PROOF = """
-theorem accepted : receipt.check = true := by decide +kernel
+theorem accepted : receipt.check = true := Receipt.check_repeated (by decide +kernel)
 
-/-- `Receipt.IsSound` is the conclusion of the claim `receipt_sound`. -/
-theorem sound (R : Type) [RealField R] : receipt.IsSound R := Receipt.sound accepted
+/-- The conclusions of the claims `receipt_sound` and `receipt_complete`. -/
+theorem sound (R : Type) [RealField R] : receipt.IsSound R ∧ receipt.IsComplete :=
+  ⟨Receipt.sound accepted, Receipt.complete accepted⟩
+
+#print axioms sound
+"""
+_CONVERSION = """\
+import {module}
+
+open Epsilean
+
+theorem sound (R : Type) [RealField R] (Data Output : Type) (adj : Data → Data → Prop)
+    (M : Data → Dist R Output) (h : IsZCDP adj M (ofRat ({rho}))) :
+    IsApproxDP adj M (ofRat ({epsilon})) (ofRat ({delta})) :=
+  h.isApproxDP_of_check (alpha := {order}) (by decide +kernel)
 
 #print axioms sound
 """
 _DIAGNOSIS = '\n#eval receipt.faults.forM fun fault => IO.println s!"fault: {fault}"\n'
+_DIAGNOSIS += '#eval IO.println "checked"\n'
 _AXIOMS = re.compile(r"'sound' depends on axioms: \[([^]]*)\]\s*")
 
 
@@ -78,11 +107,30 @@ def _rational(number: Fraction) -> str:
 
 
 def _entry(query: RecordedQuery) -> str:
-    noise = f".{_NAMES[query.noise_field]} ({_rational(query.noise)})"
+    noise = f".{_NAMES[query.noise_field]} ({_rational(getattr(query, query.noise_field))})"
     rate = _rational(query.rate) if query.rate else "0"
-    return (
-        f"\n    ⟨.{_NAMES[query.kind]}, {query.bound:d}, {noise}, {rate}, {_rational(query.cost)}⟩"
-    )
+    return f"⟨.{_NAMES[query.kind]}, {query.bound:d}, {noise}, {rate}, {_rational(query.cost)}⟩"
+
+
+def _detail(query: RecordedQuery) -> str:
+    clipped = {None: "none", "l1": "some .l1", "l2": "some .l2"}[query.clipped]
+    return f"⟨{clipped}, {_bool(query.by_position)}, {len(query.marginals):d}⟩"
+
+
+def _bool(value: bool) -> str:
+    return "true" if value else "false"
+
+
+def _alike(receipt: ParsedReceipt) -> dict[tuple[str, str], list[int]]:
+    """Map each distinct entry and detail to the numbers of the queries that have them."""
+    groups: dict[tuple[str, str], list[int]] = {}
+    for number, query in enumerate(receipt.fields.queries, 1):
+        groups.setdefault((_entry(query), _detail(query)), []).append(number)
+    return groups
+
+
+def _list(items: Iterable[str]) -> str:
+    return "[" + ",".join(f"\n    {item}" for item in items) + "]"
 
 
 def _order(guarantee: Guarantee) -> Fraction:
@@ -97,19 +145,28 @@ def _statement(receipt: ParsedReceipt, declaration: str) -> str:
     epsilon_delta = "none"
     if guarantee.epsilon is not None and guarantee.delta is not None:
         epsilon_delta = f"some ({_rational(guarantee.epsilon)}, {_rational(guarantee.delta)})"
+    fields, groups = receipt.fields, _alike(receipt)
+    details = f"some {_list(detail for _, detail in groups)}" if fields.version > 1 else "none"
+    federation = "none"
+    if shared := fields.federation:
+        federation = f"some ⟨{shared.sites:d}, {shared.colluders:d}, {shared.honest:d}⟩"
     return _STATEMENT.format(
         module=MODULE,
         digest=receipt.digest,
+        times=[len(numbers) for numbers in groups.values()],
         declaration=declaration,
-        private="true" if receipt.private else "false",
+        private=_bool(fields.private),
         neighbors=_NAMES[relation.neighbors],
         unit=_NAMES[relation.unit],
         group=f"{relation.group:d}",
         rho=_rational(guarantee.rho),
         epsilon_delta=epsilon_delta,
         order=_rational(_order(guarantee)),
-        entries=",".join(map(_entry, receipt.queries)),
-        unspent=_rational(receipt.unspent),
+        entries=_list(entry for entry, _ in groups),
+        unspent=_rational(fields.unspent),
+        details=details,
+        uses_size=_bool(fields.row_count_used),
+        federation=federation,
     )
 
 
@@ -120,7 +177,7 @@ def render(receipt: ParsedReceipt) -> str:
 
 @cache
 def built_project() -> Path:
-    return project.build(MODULE)
+    return project.build(_EVERY_CHECKER)
 
 
 def _run(source: str) -> subprocess.CompletedProcess[str]:
@@ -136,18 +193,55 @@ def _run(source: str) -> subprocess.CompletedProcess[str]:
             ) from None
 
 
-@implements("receipt_sound")
+def _axiom_faults(result: subprocess.CompletedProcess[str]) -> list[str] | None:
+    """Return the axioms that a proof should not use, or None if there is no proof."""
+    printed = _AXIOMS.fullmatch(result.stdout)
+    if result.returncode or not printed:
+        return None
+    axioms = {axiom.strip() for axiom in printed[1].split(",")}
+    return [f"its proof uses the axiom {axiom}" for axiom in sorted(axioms - ALLOWED_AXIOMS)]
+
+
+@implements("receipt_sound", "receipt_complete")
 def kernel_faults(receipt: ParsedReceipt) -> list[str]:
     """Return why the kernel refuses a receipt. The list is empty only if it accepts."""
     result = _run(render(receipt))
-    printed = _AXIOMS.fullmatch(result.stdout)
-    if result.returncode == 0 and printed:
-        axioms = {axiom.strip() for axiom in printed[1].split(",")}
-        return [f"its proof uses the axiom {axiom}" for axiom in sorted(axioms - ALLOWED_AXIOMS)]
+    if (faults := _axiom_faults(result)) is not None:
+        return faults
     # The kernel's own refusal names no cause, so the same checker is asked for one.
-    diagnosis = _run(_statement(receipt, "def") + _DIAGNOSIS)
-    causes = re.findall("^fault: (.*)", diagnosis.stdout, re.MULTILINE)
+    (causes,) = diagnose(receipt)
     return causes or [f"Lean did not accept the certificate:\n{result.stdout[:2000]}"]
+
+
+def diagnose(*receipts: ParsedReceipt) -> list[list[str]]:
+    """Evaluate the checker outside the kernel, in one run of Lean, and return each one's faults."""
+    parts = [
+        f"namespace Receipt{number}\n{_statement(receipt, 'def').partition(MODULE)[2]}"
+        f"{_DIAGNOSIS}end Receipt{number}\n"
+        for number, receipt in enumerate(receipts)
+    ]
+    reports = _run(f"import {MODULE}\n{''.join(parts)}").stdout.split("checked\n")
+    reports += [""] * len(receipts)  # in case Lean stopped early
+    return [_causes(*pair) for pair in zip(receipts, reports, strict=False)]
+
+
+def _causes(receipt: ParsedReceipt, report: str) -> list[str]:
+    """Lean numbers the queries group by group. Give each its number in the receipt."""
+    numbers = [number for group in _alike(receipt).values() for number in group]
+    report = re.sub(r"(?<=query )\d+(?=:)", lambda found: str(numbers[int(found[0]) - 1]), report)
+    return re.findall("^fault: (.*)", report, re.MULTILINE)
+
+
+def converts(total: Guarantee) -> bool:
+    """Tell whether the kernel accepts that a ledger's ρ implies its (ε, δ), if it states them."""
+    rho, epsilon, delta = total.rho, total.epsilon, total.delta
+    if epsilon is None or delta is None:
+        return epsilon is None and delta is None
+    numbers = {"rho": rho, "epsilon": epsilon, "delta": delta}
+    if any(abs(n) > MAX_GUARANTEE or n.denominator > 10**MAX_DIGITS for n in numbers.values()):
+        return False
+    written = {name: _rational(n) for name, n in {**numbers, "order": _order(total)}.items()}
+    return _axiom_faults(_run(_CONVERSION.format(module=MODULE, **written))) == []
 
 
 def _replace(target: Path, text: str) -> Path:
@@ -161,11 +255,15 @@ def _replace(target: Path, text: str) -> Path:
             staging.unlink()
 
 
+def beside(receipt: Path) -> Path:
+    return receipt.parent / f"{receipt.stem}.certificate.lean"
+
+
 def save(receipt: ParsedReceipt) -> Path:
     """Save the certificate beside its receipt or, failing that, in the cache."""
     text = render(receipt)
     try:
-        return _replace(receipt.path.with_name(f"{receipt.path.stem}.certificate.lean"), text)
+        return _replace(beside(receipt.path), text)
     except OSError:
         folder = toolchain.cache_folder() / "certificates"
         folder.mkdir(exist_ok=True)

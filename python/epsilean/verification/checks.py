@@ -2,14 +2,17 @@
 
 import hashlib
 import os
+import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from epsilean.core.queries import sensitivity_theorem
-from epsilean.errors import VerificationError
+from epsilean.errors import InputError, VerificationError
 from epsilean.text import cannot_open, printable, quoted
 from epsilean.verification import certificate
-from epsilean.verification.receipts import METHODS, ParsedReceipt, read_receipt
+from epsilean.verification.methods import method_faults
+from epsilean.verification.receipts import ParsedReceipt, read_receipt, receipt_file
 
 _FAULTS_SHOWN = 5
 
@@ -18,7 +21,8 @@ def verify(path: str | os.PathLike[str]) -> Path:
     """Check that a release's recorded noise implies its guarantee, and that its files are intact.
 
     This needs Lean (`epsilean lean install`). It cannot show that the noise was really drawn, and
-    a receipt is unsigned, so a consistent forgery passes.
+    a receipt is unsigned, so a consistent forgery passes. It warns of files in the folder that the
+    receipt does not list, and deletes an earlier certificate beside a receipt that fails.
 
     Parameters
     ----------
@@ -37,15 +41,56 @@ def verify(path: str | os.PathLike[str]) -> Path:
     InputError
         If the receipt is malformed, or Lean is not installed.
     """
-    return certify(read_receipt(path))
+    with withdrawing_on(InputError, path):
+        receipt = read_receipt(path)
+    with withdrawing_on(VerificationError, path):
+        saved = certify(receipt)
+    if warning := unlisted_warning(receipt):
+        warnings.warn(warning, stacklevel=2)
+    return saved
 
 
 def certify(receipt: ParsedReceipt) -> Path:
     """Run every check, and only then save the certificate. An earlier one is never read."""
-    refuse_if_any(receipt, [*_method_faults(receipt), *_output_faults(receipt)])
+    refuse_if_any(receipt, [*method_faults(receipt.fields), *_output_faults(receipt)])
     refuse_if_any(receipt, certificate.kernel_faults(receipt))
     refuse_if_any(receipt, list(_theorem_faults(receipt)))
     return certificate.save(receipt)
+
+
+@contextmanager
+def withdrawing_on(failure: type[Exception], path: str | os.PathLike[str]) -> Iterator[None]:
+    """Delete the certificate beside a receipt that fails, where it would seem to vouch for it."""
+    try:
+        yield
+    except failure as error:
+        if isinstance(path, str | os.PathLike):
+            stale = certificate.beside(receipt_file(path))
+            try:
+                if os.path.lexists(stale) and not stale.is_dir():
+                    stale.unlink()
+            except OSError:
+                error.add_note(f"Delete {printable(str(stale))}, which no longer holds.")
+        raise
+
+
+def unlisted_warning(receipt: ParsedReceipt) -> str | None:
+    """Name the files beside a receipt that it does not vouch for."""
+    folder = receipt.path.parent
+    known = {*receipt.fields.outputs, receipt.path.name, certificate.beside(receipt.path).name}
+    try:
+        others = sorted({file.name for file in folder.iterdir()} - known)
+    except OSError:
+        return f"{printable(str(folder))} cannot be listed, so it may hold unchecked files."
+    shown = [quoted(name) for name in others[:_FAULTS_SHOWN]]
+    if len(others) > _FAULTS_SHOWN:
+        shown.append(f"and {len(others) - _FAULTS_SHOWN:,} more")
+    if not others:
+        return None
+    return (
+        f"{printable(str(receipt.path))} does not list {', '.join(shown)}. No guarantee covers "
+        "what is not listed, so move it out of the folder before you publish."
+    )
 
 
 def refuse_if_any(receipt: ParsedReceipt, faults: Sequence[str]) -> None:
@@ -56,19 +101,9 @@ def refuse_if_any(receipt: ParsedReceipt, faults: Sequence[str]) -> None:
         raise VerificationError("\n  - ".join(lines))
 
 
-def _method_faults(receipt: ParsedReceipt) -> Iterator[str]:
-    """The method decides which files must be listed, so it has to agree with the queries."""
-    method = METHODS[receipt.method]
-    for kind in sorted({query.kind for query in receipt.queries} - method.kinds):
-        yield f"the {receipt.method} method never asks a {kind} query"
-    for name in method.tables:
-        if name not in receipt.outputs:
-            yield f"the output {name} has no hash in the receipt"
-
-
 def _output_faults(receipt: ParsedReceipt) -> Iterator[str]:
     folder = receipt.path.parent.resolve()
-    for name, recorded in receipt.outputs.items():
+    for name, recorded in receipt.fields.outputs.items():
         file = Path(os.path.realpath(folder / name))
         if file.parent != folder:
             yield f"the output {name} is a link that leaves the receipt's folder"
@@ -88,7 +123,7 @@ def _hash(file: Path) -> str:
 
 def _theorem_faults(receipt: ParsedReceipt) -> Iterator[str]:
     """Every query has a theorem once Lean has accepted. The receipt must name that one."""
-    for number, query in enumerate(receipt.queries, start=1):
+    for number, query in enumerate(receipt.fields.queries, start=1):
         expected = sensitivity_theorem(query.kind, receipt.guarantee.relation.unit)
         if query.theorem != expected:
             yield f"query {number}: its theorem is {expected}, not {quoted(query.theorem)}"

@@ -1,6 +1,6 @@
 """Checking a set of receipts against the ledger that paid for them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from epsilean.core.ledger import Entry, Ledger
 from epsilean.errors import InputError
@@ -9,16 +9,24 @@ from epsilean.verification.checks import refuse_if_any
 from epsilean.verification.receipts import ParsedReceipt
 
 
-def reconcile(receipts: Sequence[ParsedReceipt], ledger: Ledger) -> dict[int, Entry]:
-    """Refuse a receipt that was not paid for. Return the entries that have none, by number."""
-    entries = ledger.entries()
-    by_id = {entry.id: entry for entry in entries}
-    served: dict[str, ParsedReceipt] = {}
-    for receipt in receipts:
-        refuse_if_any(receipt, list(_faults(receipt, ledger, by_id, served)))
-        assert receipt.ledger is not None
-        served[receipt.ledger.entry_id] = receipt
-    return {number: entry for number, entry in enumerate(entries, 1) if entry.id not in served}
+class Reconciliation:
+    """Matches receipts to a ledger's entries, one at a time."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._entries = {entry.id: entry for entry in ledger.entries()}
+        self._served: dict[str, ParsedReceipt] = {}
+
+    def match(self, receipt: ParsedReceipt) -> None:
+        """Refuse a receipt that was not paid for."""
+        refuse_if_any(receipt, list(_faults(receipt, self._ledger, self._entries, self._served)))
+        assert receipt.fields.ledger is not None
+        self._served[receipt.fields.ledger.entry] = receipt
+
+    def unmatched(self) -> dict[int, Entry]:
+        """Return the entries that have no receipt, by number."""
+        numbered = enumerate(self._entries.values(), 1)
+        return {number: entry for number, entry in numbered if entry.id not in self._served}
 
 
 def _faults(
@@ -27,15 +35,15 @@ def _faults(
     entries: dict[str, Entry],
     served: dict[str, ParsedReceipt],
 ) -> Iterator[str]:
-    recorded = receipt.ledger
+    recorded = receipt.fields.ledger
     if recorded is None:
         yield "it was released without a ledger"
-    elif recorded.ledger_id != ledger.id:
+    elif recorded.id != ledger.id:
         yield "it was charged to another ledger"
-    elif recorded.entry_id not in entries:
+    elif recorded.entry not in entries:
         yield "the ledger has no entry for it: this may be an older copy of the ledger"
     else:
-        entry = entries[recorded.entry_id]
+        entry = entries[recorded.entry]
         yield from _entry_faults(receipt, ledger, entry)
         if recorded.charge != entry.charge:
             yield f"its charge is {recorded.charge}, but the ledger's entry has {entry.charge}"
@@ -47,7 +55,7 @@ def _faults(
 def _entry_faults(receipt: ParsedReceipt, ledger: Ledger, entry: Entry) -> Iterator[str]:
     guarantee, relation = receipt.guarantee, receipt.guarantee.relation
     for name, stated, charged in (
-        ("method", receipt.method, entry.method),
+        ("method", receipt.fields.method, entry.method),
         ("rho", guarantee.rho, entry.rho),
         ("neighbors", relation.neighbors, entry.neighbors),
         ("unit", relation.unit, ledger.guarantee.relation.unit),
