@@ -1,6 +1,7 @@
 """The Ed25519 keys by which a charter names its sites and its server."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
@@ -31,10 +32,10 @@ def create_key(path: Path) -> SigningKey:
     try:
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
     except FileExistsError:
-        raise InputError(
-            f"{path} already exists, and a key is never overwritten. Choose another name, or keep "
-            f"using it: its public key is {public_text(load_key(path))}"
-        ) from None
+        remedy = "Choose another name."
+        with suppress(InputError):
+            remedy += f" Or keep using this key, whose public half is {public_text(load_key(path))}"
+        raise InputError(f"{path} already exists, and is never overwritten. {remedy}") from None
     except OSError as error:
         raise InputError(f"Cannot create {path}: {error.strerror}. Check its folder.") from None
     with os.fdopen(descriptor, "wb") as file:

@@ -16,7 +16,13 @@ from epsilean.federation.server import Coordinator
 from epsilean.federation.tls import split_address
 from epsilean.release.features import FeatureSpace
 from epsilean.release.federated import require_separate
-from epsilean.release.wording import describe_guarantee, describe_sharing, loss, remainder
+from epsilean.release.wording import (
+    describe_guarantee,
+    describe_release,
+    describe_sharing,
+    loss,
+    remainder,
+)
 
 
 def remote_sites(charter: Charter, address: str, report: vault.Report) -> vault.RemoteSites:
@@ -56,7 +62,10 @@ def run_site(
     split_address(address, "--server")
     require_separate(files, None)
     layout = FeatureSpace.box(charter.schema).layout
-    site = vault.open_site(vault.Clients(files, strict=True), layout, charter, key, ledger, report)
+    subject = f"Answers under the charter {agreement.fingerprint[:8]}, for clusters"
+    description = describe_release(subject, charter.schema, agreement.guarantee, None)
+    clients = vault.Clients(files, strict=True)
+    site = vault.open_site(clients, layout, charter, key, ledger, description, report)
     report.note(f"Charter: {agreement.fingerprint}")
     report.note(f"Guarantee: {describe_guarantee(agreement.guarantee)}.")
     report.note(describe_sharing(agreement.sharing, agreement.guarantee.relation))

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from datetime import date
 from functools import partial
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -34,9 +35,19 @@ def all_checks() -> list[Check]:
         checks.net_accuracy,
         checks.lloyd_replacing,
         checks.lloyd_adding,
+        *_federation_checks(),
         *(partial(checks.replayed, analyst) for analyst in analysts.shipped()),
         *faults.ALL,
     ]
+
+
+def _federation_checks() -> list[Check]:
+    """Without the `federation` extra no site can run, so there is none to audit."""
+    if find_spec("cryptography") is None:
+        return []
+    from epsilean.audit.report.server_view import audit_server_view
+
+    return [audit_server_view]
 
 
 def sources() -> list[dict[str, Any]]:

@@ -23,6 +23,7 @@ def open_site(
     charter: "Charter",
     key: "SigningKey",
     ledger: Ledger,
+    description: str,
     report: Report,
 ) -> "Site":
     """Check the ledger and read the rows, once. Nothing is charged yet."""
@@ -37,6 +38,6 @@ def open_site(
     gate = SiteGate(clients, agreement.sharing, guarantee, ByteSource.system())
 
     def commit(entry_id: str) -> None:
-        ledger.charge(guarantee, entry_id=entry_id, method="federated")
+        ledger.charge(guarantee, entry_id=entry_id, method="federated", description=description)
 
     return Site(gate, agreement, key, commit, charter.pace)
