@@ -30,7 +30,7 @@ _VARIANCE = Fraction(1, 4)
 _RHO = 2 / (2 * _VARIANCE)
 _COPIES = 2048
 _CENTERS = 4 * (np.arange(_COPIES)[:, None] - _COPIES // 2)
-_REPEATS = 3
+_REPEATS = 8
 
 
 class _Colluder(SiteGate):
@@ -80,13 +80,13 @@ def _run(points: IntArray) -> FloatArray:
         server.total([Query(ClusterSums(Nearest(_CENTERS), clipping), Gaussian(_VARIANCE))])
         rounds.append(relay.words())
     # The budget is now spent, and the server asks for the last answer again.
-    again = np.zeros((_REPEATS, _COPIES), np.int64)
+    again = np.zeros(_COPIES, np.int64)
     with suppress(InputError):
-        for attempt in range(_REPEATS):
+        for _ in range(_REPEATS):
             relay.exchange(relay.message)
-            again[attempt] = relay.words().sum(axis=0)
-    # Floats lose a word's low bits, so the sums and differences modulo 2**64 are given too.
+            again += relay.words().sum(axis=0)
+    # Floats lose a word's low bits, so sums and differences are taken first, modulo 2**64.
     changes = rounds[1] - rounds[0]
-    evidence = changes.sum(axis=0) + again.sum(axis=0)
+    evidence = changes.sum(axis=0) + again
     totals = [words.sum(axis=0) for words in rounds]
-    return np.vstack([evidence, *totals, again, changes, *rounds]).T.astype(np.float64)
+    return np.vstack([evidence, *totals, changes, rounds[0]]).T.astype(np.float64)
