@@ -165,6 +165,8 @@ def test_selecting_keeps_the_order_given_and_suggests_a_spelling():
 def test_bounds_are_given_for_all_columns_for_each_or_by_name():
     by_name = Schema.from_bounds({"x0": (0, 1), "x1": (0, 2)})
     assert Schema.from_bounds((0, np.array([1, 2])), 2) == by_name
+    days = np.array(["2021-01-01", "2021-12-31"], "datetime64[ns]")
+    assert Schema.from_bounds(days, 1).columns[0].is_date
     for bounds in (None, 1, (0, 1, 2), (0, [1, 2, 3]), (0, np.inf), (1, 0), {"x": 1}):
         with pytest.raises(InputError):
             Schema.from_bounds(bounds, 2)

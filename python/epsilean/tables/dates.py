@@ -21,7 +21,7 @@ _MONTHS = {
 }
 _TIME = (
     r"(?:[t ](?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?)?"
-    r"(?: ?(?:z|utc|[+-]\d\d(?::?\d\d){0,2}))?)?"
+    r"(?: ?(?P<half>am|pm))?(?: ?(?:z|utc|[+-]\d\d(?::?\d\d){0,2}))?)?"
 )
 # 1/2/2021 is left out, because it is January in some countries and February in others.
 _FORMS = [
@@ -47,6 +47,8 @@ def parse_moment(text: str) -> tuple[int, float] | None:
     except ValueError:
         return None
     hour, minute, second = (float(match[part] or 0) for part in ("hour", "minute", "second"))
+    if match["half"]:
+        hour = hour % 12 + 12 * (match["half"] == "pm")
     return (day - _EPOCH).days, 3600 * hour + 60 * minute + second
 
 

@@ -34,6 +34,7 @@ _ONE_OR_MORE = core.no_info_before_validator_function(
     lambda codes: [codes] if isinstance(codes, str | Real | date) else codes, _LIST[0]
 )
 _PANDAS_VALUES = ("Period", "Interval")
+_FOR_BOTH = ("description", "type", "weight")
 _ONLY_FOR_NUMBERS = ("min", "max", "integer", "bins", "edges")
 _COLUMN = Shape(
     values=_LIST,
@@ -111,7 +112,7 @@ def parse_column(name: object, entry: object) -> Column:
             f"{where} has no bounds or categories. They must be public knowledge, so they are "
             f"never read from the data. {_FORMS}"
         )
-    shared = {key: given[key] for key in ("description", "type", "weight") if key in given}
+    shared = {key: value for key, value in given.items() if key in _FOR_BOTH}
     shared |= {"name": name, "missing": _texts(given.get("missing", []), f"{where}: missing")}
     return (_categorical if "values" in given else _numeric)(given, shared, where)
 

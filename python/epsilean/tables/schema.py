@@ -246,6 +246,8 @@ def _by_name(side: Any, names: tuple[str, ...]) -> Any:
 
 
 def _for_each_column(side: Any, count: int) -> Sequence[Any]:
+    if isinstance(side, np.ndarray | np.datetime64) and side.dtype.kind == "M":
+        side = side.astype("datetime64[D]")  # nanoseconds would become integers
     values = np.asarray(side, dtype=object)
     if values.shape not in ((), (count,)):
         raise InputError(

@@ -1,6 +1,7 @@
 """Finds what a piece of text means in a column, among its categories and its missing codes."""
 
 import math
+import re
 from collections.abc import Callable, Hashable
 from typing import Any
 
@@ -12,6 +13,7 @@ from epsilean.text import fold
 
 # Frames turn all of these into a null. So a null is declared missing if any of them is.
 _SPELLINGS_OF_NULL = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none"})
+_MONTH = re.compile(r"[0-9]{4}-[0-9]{2}")
 
 
 class Vocabulary:
@@ -45,7 +47,8 @@ class Vocabulary:
         if self._column.type == "boolean":
             return self.by_number.get(typed(text, "boolean"))
         dated = self._column.type == "date" and not isinstance(self._column, CategoricalColumn)
-        return day_of(text) if dated else None
+        # A month stands for its first day, as a period does.
+        return day_of(f"{text}-01" if _MONTH.fullmatch(text) else text) if dated else None
 
     def value_of(self, text: str) -> float | None:
         """Return the value that a schema or a query file means by some text."""

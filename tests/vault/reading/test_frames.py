@@ -58,21 +58,17 @@ def containers(values, folder):
         ([*BOUNDED.values(), None], BOUNDED),
         (MOMENTS.to_period("D"), BOUNDED),
         (MONTHS, {"values": ["2024-01", "2024-02"]}),
+        (MONTHS, {"edges": ["2024-01-01", "2024-02-01", "2024-02-02"]}),
         (MONTHS, {"values": list(MONTHS[:2])}),
         (pd.PeriodIndex(["2024Q1", "2024Q2", None], freq="Q"), {"values": ["2024Q1", "2024Q2"]}),
         ([time(9), time(9, 30), None], {"values": [time(9), "09:30:00"]}),
         ([Decimal("0.10"), Decimal("0.70"), None], NUMBERS),
         (pd.array([False, True, None]), {"values": [False, True]}),
         (pd.array([False, True, None]), {"values": ["no", "yes"], "type": "boolean"}),
-        (np.array([0.1, 0.7, np.nan], "float32"), {"values": ["0.10", "0.70"]}),
     ],
 )
 def test_a_value_falls_in_the_same_cell_whatever_holds_it(tmp_path, values, entry):
     for data in containers(values, tmp_path):
-        if isinstance(data, list) and getattr(values, "dtype", None) == "float32":
-            continue  # pandas has widened these itself
-        if getattr(values, "dtype", None) == "float32" and isinstance(data, pd.DataFrame):
-            data = data if data["x"].dtype != object else {"x": list(values)}
         assert cells(data, entry) == [0, 1, 2], data
 
 
@@ -80,6 +76,12 @@ def test_a_value_falls_in_the_same_cell_whatever_holds_it(tmp_path, values, entr
 def test_a_narrow_float_on_an_edge_falls_where_its_decimal_does(kind):
     tenths = pd.Series(np.arange(10) / 10).astype(kind)
     assert cells({"x": tenths}, {"min": 0, "max": 1, "bins": 10}) == list(range(10))
+
+
+def test_a_float32_matches_the_category_of_its_decimal():
+    values = np.array([0.1, 0.7, np.nan], "float32")
+    for column in (values, list(values), pd.Series(values, dtype="category")):
+        assert cells({"x": column}, {"values": ["0.10", "0.70"]}) == [0, 1, 2]
 
 
 def test_a_float32_on_a_bound_is_not_outside_it():
@@ -117,7 +119,7 @@ def test_a_type_that_cannot_be_read_is_refused_whatever_the_rows(values, entry, 
 
 @pytest.mark.parametrize(
     "written",
-    ["2024/3/2", "2.3.2024", "2 Mar 2024", "02MAR2024", "March 2, 2024", "2024-03-02T23:59:59.5Z"],
+    ["2024/3/2", "2.3.2024", "2 Mar 2024", "02MAR2024", "March 2, 2024 3:00 PM", "2024-03-02T23:59:59.5Z"],
 )
 def test_a_date_with_one_meaning_is_read(written):
     assert cells({"x": [written]}, BOUNDED) == [1]
@@ -125,6 +127,11 @@ def test_a_date_with_one_meaning_is_read(written):
 
 def test_a_date_that_depends_on_the_country_is_not_guessed_at():
     assert cells({"x": ["3/2/2024", "31/1/2024", "2024-02-30", "19784", 19784]}, BOUNDED) == []
+
+
+def test_the_floats_that_pandas_makes_of_no_values_are_not_refused():
+    for values in ([], [np.nan]):
+        assert cells(pd.DataFrame({"x": values}), {"values": ["a"], "missing": []}) == []
 
 
 def test_views_and_dictionaries_of_them_are_read():

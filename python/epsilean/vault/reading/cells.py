@@ -143,9 +143,9 @@ class CellReader:
             if self.takes_any_number or not (self._words.has_dates or coarse):
                 raise self.refusal("dates")
         if dtype.kind in "biuf" and not self.takes_any_number:
-            # In pandas, a column with nothing but nulls is of floats.
-            may_be_null = dtype.kind == "f" and self._words.null is not None
-            if self.column.type == "date" and not may_be_null:
+            # In pandas, a column with no rows, or with nothing but nulls, is of floats.
+            may_be_null = dtype.kind == "f"
+            if self.column.type == "date" and not (may_be_null and self.column.missing):
                 raise self.refusal("numbers", "Convert it to dates, or change the schema.")
             if not (self._words.by_number or may_be_null):
                 holds = "booleans" if dtype.kind == "b" else "numbers"
