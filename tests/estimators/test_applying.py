@@ -134,6 +134,13 @@ def test_predict_warns_of_cells_that_it_filled_in(model):
         assert len(model.predict([[30, 5], ["old", 5]])) == 2
 
 
+def test_predict_needs_no_public_size_of_a_sheet(tmp_path):
+    schema = {"columns": {"age": {"min": 0, "max": 99, "missing": "", "fill": 0}}}
+    fitted = KMeans(2, schema={**schema, "file": {"rows": 600}}, **SEEDED).fit(NUMBERS)
+    NUMBERS[["age"]][:9].to_excel(tmp_path / "rows.xlsx", index=False)
+    assert np.array_equal(fitted.predict(tmp_path / "rows.xlsx"), fitted.predict(NUMBERS[:9]))
+
+
 def test_bounds_in_another_order_than_the_frame_are_warned_of_before_the_charge(tmp_path):
     ledger = Ledger.create(tmp_path / "budget.db", rho=1)
     with pytest.raises(UserWarning, match=r"X\[list\(bounds\)\]"):

@@ -26,6 +26,9 @@ from epsilean.tables.limits import (
 from epsilean.tables.shapes import ANYTHING, FLAG, TEXT, Shape, listing
 from epsilean.text import quoted, suggestion, trim
 
+# In place of `FileOptions.rows`, where nothing is released and so the number does not matter.
+ANY_ROWS = -1
+
 _FORMS = 'Write { min = 0, max = 100 } for numbers, or { values = ["a", "b"] } for categories.'
 _LIST = listing(MAX_CATEGORIES), "a list, in square brackets"
 _TEXT = TEXT, "text in quotes"

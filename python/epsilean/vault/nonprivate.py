@@ -12,6 +12,7 @@ from epsilean.core.arrays import FloatArray
 from epsilean.core.lattice import Lattice
 from epsilean.core.queries import Relation
 from epsilean.errors import InputError
+from epsilean.tables.entries import ANY_ROWS
 from epsilean.tables.schema import Schema, positional_names
 from epsilean.vault.notes import Report, tell_of_table
 from epsilean.vault.reading.partitions import is_partitioned, partitions_of
@@ -59,6 +60,8 @@ def squared_distances(
             yield np.maximum(squares - 2 * points @ targets.T, 0)
     repairs = table.repairs
     assert repairs is not None
+    for note in repairs.notes:
+        report.warn(note)
     if repairs.filled:
         for line in repairs.messages():
             report.note(line)
@@ -67,7 +70,7 @@ def squared_distances(
 
 def _for_other_rows(schema: Schema, data: Any) -> Schema:
     """Forget the released table's size. Columns that had no names are a file's, in order."""
-    schema = replace(schema, file=replace(schema.file, rows=None))
+    schema = replace(schema, file=replace(schema.file, rows=ANY_ROWS))
     if isinstance(data, str | os.PathLike) and schema.names == positional_names(len(schema.names)):
         with suppress(InputError):  # opening the table says what is wrong
             names = column_names(data)

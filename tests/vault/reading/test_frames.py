@@ -119,7 +119,14 @@ def test_a_type_that_cannot_be_read_is_refused_whatever_the_rows(values, entry, 
 
 @pytest.mark.parametrize(
     "written",
-    ["2024/3/2", "2.3.2024", "2 Mar 2024", "02MAR2024", "March 2, 2024 3:00 PM", "2024-03-02T23:59:59.5Z"],
+    [
+        "2024/3/2",
+        "2.3.2024",
+        "2 Mar 2024",
+        "02MAR2024",
+        "March 2, 2024 3:00 PM",
+        "2024-03-02T23:59:59.5Z",
+    ],
 )
 def test_a_date_with_one_meaning_is_read(written):
     assert cells({"x": [written]}, BOUNDED) == [1]

@@ -10,7 +10,7 @@ import numpy as np
 
 from epsilean.errors import InputError
 from epsilean.tables.columns import Column
-from epsilean.tables.entries import FileOptions
+from epsilean.tables.entries import ANY_ROWS, FileOptions
 from epsilean.text import printable
 from epsilean.vault.reading.source import Block
 
@@ -21,7 +21,8 @@ class StoredTable:
     def __init__(self, path: Path, columns: Sequence[Column], options: FileOptions) -> None:
         from epsilean.vault.reading.files import open_file  # arrays are read without Arrow
 
-        self._where, self._rows, self._machine = printable(str(path)), options.rows, platform.node()
+        self._where, self._machine = printable(str(path)), platform.node()
+        self._rows = None if options.rows == ANY_ROWS else options.rows
         before = {} if path.is_dir() else {path.absolute(): _stamp(path)}
         self._file = open_file(path, [column.name for column in columns], options, columns)
         parts = getattr(self._file, "paths", ())
@@ -87,7 +88,7 @@ class StoredTable:
         if left and not self._file.has_gaps:
             raise self._wrong_size(f"{size - left:,}")
         for start in range(0, left, rows):
-            yield [np.full(min(rows, left - start), np.nan)] * width
+            yield [np.full(min(rows, left - start), None)] * width
         if left:
             self.notes.append(
                 f"Empty rows were added to {self._where} to reach [file] rows: {left:,}."
