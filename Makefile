@@ -6,7 +6,7 @@ BIN := .venv/bin
 # Release clusters and a table from the Adult census data, and have the kernel check the receipts.
 demo: OUT := results/demo-$(shell date +%Y%m%d-%H%M%S)
 demo: proofs
-	$(BIN)/epsilean demo --out $(OUT)
+	$(BIN)/epsilean demo --curator lean --out $(OUT)
 	$(BIN)/epsilean verify $(OUT)/*/receipt.json --ledger $(OUT)/budget.db
 
 # The quick part of `make test`.

@@ -13,3 +13,8 @@ lean_lib Proofs where
 @[default_target]
 lean_lib Tools where
   globs := #[.submodules `Tools]
+
+/-- The curator, as a program that answers over a pipe. -/
+@[default_target]
+lean_exe curator where
+  root := `Proofs.Run.Main

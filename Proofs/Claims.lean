@@ -26,6 +26,7 @@ import Proofs.Privacy.Filter
 import Proofs.Privacy.Group
 import Proofs.Probability.LaplaceTail
 import Proofs.Probability.Tail
+import Proofs.Run.Correct.Privacy
 import Proofs.Samplers.Gaussian
 import Proofs.Samplers.Selection
 import Proofs.Sensitivity.Records
@@ -595,6 +596,45 @@ theorem addRemove_to_replace {R : Type} [RealField R] {Output : Type} {unit : Pr
     (h : IsZCDP (Relation.Adj ⟨.addRemove, unit, group⟩) M ρ) :
     IsZCDP (Relation.Adj ⟨.replace, unit, group⟩) M (4 * ρ) :=
   Model.addRemove_to_replace hρ h
+
+/-! ## The curator that runs
+
+`Run.start curator table` is the process that `Proofs/Run/Main.lean` executes, and `play` runs it
+against a client on a stream of random bytes. A client is any program that sends lines of text and
+then publishes something. `Sampler.mass` is the probability of an output when the bytes are uniform.
+-/
+
+/-- The compiled curator protects the records from any client that sends any text, and that may
+first draw a seed from any `coins`. For any encoding of single records as rows, what the client
+publishes has exactly the law of one analyst's release by the model curator. So it is `ρ`-zCDP for a
+budget of `ρ`, `ε`-DP for a budget of `ε`, and `(ε + converted, δ)`-DP for both together: for either
+kind of neighbor, for rows or clients, and for groups. An encoding may drop a record, unless rows
+are replaced. -/
+theorem leanCurator_private {R : Type} [RealField R] {Record Output : Type} {d : Nat}
+    (relation : Relation) {ε ρ : Rat} (hε : 0 ≤ ε) (hρ : 0 ≤ ρ) (selectionOnly : Bool)
+    (coins : Dist R Nat) (client : Nat → String → Run.Client Output) :
+    let curator : Curator := ⟨relation, ⟨ε, ρ⟩, selectionOnly⟩
+    ∃ analyst : Option Nat → Strategy R Output,
+      ∀ (format : Run.Format) (encode : Record → Option (Run.Packed d)),
+      (relation.neighbors = .replace → relation.unit = .row → ∀ record, (encode record).isSome) →
+      let table := Run.Table.encode format encode
+      let law records := curator.release analyst (table records).dataset
+      (∀ records output,
+        coins.expect (fun seed =>
+          Sampler.mass R ((Run.start curator (table records)).play (client seed)) output)
+            = ofReal ((law records).mass output)) ∧
+      (ε = 0 → IsZCDP (Run.RecordsAdj relation) law (ofRat ρ)) ∧
+      (ρ = 0 → IsPureDP (Run.RecordsAdj relation) law (ofRat ε) ∧
+        IsZCDP (Run.RecordsAdj relation) law (ofRat ε ^ 2 / if selectionOnly then 8 else 2)) ∧
+      ∀ converted δ order, checkConversion ρ converted δ order = true →
+        IsApproxDP (Run.RecordsAdj relation) law (ofRat ε + ofRat converted) (ofRat δ) :=
+  Run.process_guarantees relation hε hρ selectionOnly coins client
+
+/-- The compiled curator's kernels, which work on bytes and machine words, give exactly the model's
+value of every statistic, whatever bytes the rows hold. -/
+theorem leanCurator_kernels {d : Nat} (table : Run.Table d) (statistic : Statistic) :
+    (table.evaluate none statistic).1 = statistic.value table.dataset :=
+  (Run.Table.evaluate_eq (by rintro _ ⟨⟩) statistic).1
 
 /-! ## Noisy Lloyd
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
-from epsilean.cli import ledger
+from epsilean.cli import ledger, options
 from epsilean.cli.kmeans import kmeans
 from epsilean.cli.synth import synth
 from epsilean.terminal.printing import say
@@ -22,6 +22,7 @@ def demo(
             metavar="DIR", help="A new or empty folder. By default epsilean-demo-1, -2, and so on."
         ),
     ] = None,
+    curator: options.Curator = "python",
 ) -> None:
     """Release clusters and two synthetic tables from the bundled Adult census data.
 
@@ -53,10 +54,11 @@ def demo(
         delta="1e-6",
         columns=_NUMERIC_COLUMNS,
         ledger=budget,
+        curator=curator,
     )
 
     say("\n3. A synthetic table of every column")
-    synth(data, schema, out / "whole", epsilon="2", delta="1e-6", ledger=budget)
+    synth(data, schema, out / "whole", epsilon="2", delta="1e-6", ledger=budget, curator=curator)
 
     say("\n4. A small synthetic table, by the Net mechanism")
     synth(
@@ -69,6 +71,7 @@ def demo(
         method="net",
         rows=500,
         ledger=budget,
+        curator=curator,
     )
 
     receipts = " ".join(str(out / name / "receipt.json") for name in ("clusters", "whole", "table"))

@@ -84,6 +84,7 @@ def federated(
     ledger: options.LedgerFile = None,
     neighbors: options.Neighbors = None,
     rows_per_person: options.RowsPerPerson = 1,
+    curator: options.Curator = "python",
     dry_run: options.DryRun = False,
     insecure_seed: options.InsecureSeed = None,
 ) -> None:
@@ -125,6 +126,7 @@ def federated(
         unit=unit,
         rows_per_person=rows_per_person,
         ledger=ledger,
+        curator=curator,
         insecure_seed=insecure_seed,
     )
     files = vault.Clients(clients, strict=True)
@@ -138,9 +140,9 @@ def federated(
         engine=cast("EngineName", engine),
         sharing=sites.sharing if sites else None,
     )
-    release(
-        job, files if dry_run else sites or source, terms, out, dry_run=dry_run, show=say_clusters
-    )
+    # A dry run starts no site, but the Lean curator must still refuse them.
+    read = files if dry_run and curator == "python" else sites or source
+    release(job, read, terms, out, dry_run=dry_run, show=say_clusters)
     if engine == "flower" and not dry_run:
         say(
             "The server saw the roster and the exact totals. The guarantee holds against "

@@ -38,6 +38,7 @@ def kmeans(
     neighbors: options.Neighbors = None,
     rows_per_person: options.RowsPerPerson = 1,
     scheduler: Scheduler = None,
+    curator: options.Curator = "python",
     dry_run: options.DryRun = False,
     insecure_seed: options.InsecureSeed = None,
 ) -> None:
@@ -63,6 +64,7 @@ def kmeans(
         neighbors=neighbors,
         rows_per_person=rows_per_person,
         ledger=ledger,
+        curator=curator,
         insecure_seed=insecure_seed,
     )
     source = vault.OneTable(data, strict=True, scheduler=scheduler)

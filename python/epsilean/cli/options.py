@@ -43,6 +43,14 @@ RowsPerPerson = Annotated[
         help="A public bound on one person's rows. The budget then covers all of them.",
     ),
 ]
+Curator = Annotated[
+    str,
+    Option(
+        "--curator",
+        metavar="python|lean",
+        help="Who answers the queries: the fast curator, or the proved one, compiled from Lean.",
+    ),
+]
 DryRun = Annotated[
     bool, Option("--dry-run", help="Show the cost, the repairs and the error, and charge nothing.")
 ]

@@ -46,6 +46,7 @@ def synth(
     ledger: options.LedgerFile = None,
     neighbors: options.Neighbors = None,
     rows_per_person: options.RowsPerPerson = 1,
+    curator: options.Curator = "python",
     dry_run: options.DryRun = False,
     insecure_seed: options.InsecureSeed = None,
 ) -> None:
@@ -69,6 +70,7 @@ def synth(
         neighbors=neighbors,
         rows_per_person=rows_per_person,
         ledger=ledger,
+        curator=curator,
         insecure_seed=insecure_seed,
     )
     release(job, vault.OneTable(data, strict=True), terms, out, dry_run=dry_run)

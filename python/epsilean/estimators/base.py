@@ -31,6 +31,8 @@ class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: 
     private as those rows. That is also why there is no `labels_` and no `inertia_`.
     """
 
+    curator = "python"  # for a model that was pickled without it
+
     @classmethod
     def load(cls, directory: str | os.PathLike[str]) -> Self:
         """Return the fitted model of a release's folder, from `save` or from the command line.

@@ -50,6 +50,8 @@ class KMeans(ReleasedClusters):
         A public bound on one person's rows. The budget then covers all of them.
     ledger : Ledger or path
         Charged before any noise is drawn. Clones share it.
+    curator : "python" or "lean"
+        Who answers the queries. "lean" is the proved program itself, and needs Lean installed.
     insecure_seed : int
         Fixes the noise, for tests. The result is NOT private.
 
@@ -77,6 +79,7 @@ class KMeans(ReleasedClusters):
         neighbors: str | None = None,
         rows_per_person: int = 1,
         ledger: Ledger | str | os.PathLike[str] | None = None,
+        curator: str = "python",
         insecure_seed: int | None = None,
     ) -> None:
         self.n_clusters = n_clusters
@@ -93,6 +96,7 @@ class KMeans(ReleasedClusters):
         self.neighbors = neighbors
         self.rows_per_person = rows_per_person
         self.ledger = ledger
+        self.curator = curator
         self.insecure_seed = insecure_seed
 
     def fit(self, X: Any, y: object = None) -> Self:

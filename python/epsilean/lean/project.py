@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Callable
 from hashlib import sha256
 from pathlib import Path
 
@@ -88,3 +89,13 @@ def build(*targets: str) -> Path:
             f"The proofs in {root} do not build. Mend or reinstall them.\n{result.stdout[-4000:]}"
         )
     return root
+
+
+def curator(announce: Callable[[], object] = lambda: None) -> Path:
+    """Return the curator's executable, up to date. The first build, which is long, is announced."""
+    toolchain.program("lake")
+    executable = _workspace() / ".lake" / "build" / "bin" / "curator"
+    if not executable.exists():
+        announce()
+    build("curator")
+    return executable

@@ -96,7 +96,7 @@ def run_and_save(
     with _telling_of_the_charge(plan, destination, at_sites), ExitStack() as stack:
         if destination is not None:
             stack.enter_context(destination)
-        rows = stack.enter_context(vault.read(source, job.layout, plan.guarantee.relation, report))
+        rows = stack.enter_context(plan.read(source, job.layout, report))
         forecast = job.forecast(plan.guarantee, rows.public_size)
         for note in forecast.notes:
             report.note(note)

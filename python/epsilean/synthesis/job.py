@@ -103,6 +103,7 @@ def synthesize(
     neighbors: str | None = None,
     rows_per_person: int = 1,
     ledger: Ledger | str | os.PathLike[str] | None = None,
+    curator: str = "python",
     insecure_seed: int | None = None,
 ) -> SyntheticRelease:
     """Release a synthetic table that resembles `data`, above all in its answers to `queries`.
@@ -123,6 +124,7 @@ def synthesize(
         neighbors: "add-remove" or "replace". The Net mechanism always replaces.
         rows_per_person: A public bound on one person's rows, all of which the budget then covers.
         ledger: A ledger to charge, or its path.
+        curator: "python", or "lean" for the proved program itself, which needs Lean installed.
         insecure_seed: Fixes the noise, for tests. The result is not private.
 
     Raises:
@@ -136,6 +138,7 @@ def synthesize(
         neighbors=neighbors,
         rows_per_person=rows_per_person,
         ledger=ledger,
+        curator=curator,
         insecure_seed=insecure_seed,
     )
     job = SynthesisJob(

@@ -3,6 +3,7 @@
 import os
 import secrets
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from numbers import Integral
@@ -20,10 +21,14 @@ from epsilean.core.receipt import Receipt, make_receipt
 from epsilean.errors import InputError
 from epsilean.federation.curator import SharedCurator
 from epsilean.vault.curator import Curator, Engine
-from epsilean.vault.notes import Progress
+from epsilean.vault.lean.curator import LeanCurator
+from epsilean.vault.lean.process import Process
+from epsilean.vault.loading import read
+from epsilean.vault.notes import Progress, Report
 from epsilean.vault.randomness import ByteSource
 from epsilean.vault.rehearsal import Needs, rehearse
 from epsilean.vault.rows import Rows, SharedRows
+from epsilean.vault.sources import Layout, Source
 
 # What a method asks for: Gaussian noise; Laplace when pure and else Gaussian; or selection alone.
 Noise = Literal["gaussian", "either", "selection"]
@@ -42,6 +47,7 @@ class Terms:
     unit: str = "row"
     rows_per_person: int = 1
     ledger: Ledger | str | os.PathLike[str] | None = None
+    curator: str = "python"
     insecure_seed: int | None = None
 
 
@@ -84,21 +90,34 @@ class Plan:
     ledger: Ledger | None
     seed: int | None
     selection_only: bool
+    in_lean: bool = False
     entry_id: str = field(default_factory=lambda: secrets.token_hex(16))
     description: str = ""
     _charge: Fraction | None = None
     _curator: Curator | SharedCurator | None = None
     _federation: dict[str, object] | None = None
 
+    def read(self, source: Source, layout: Layout, report: Report) -> AbstractContextManager[Rows]:
+        """Read the rows for this plan's curator."""
+        if not self.in_lean:
+            return read(source, layout, self.guarantee.relation, report)
+        from epsilean.vault.lean.loading import read_for_lean
+
+        return read_for_lean(source, layout, self.guarantee, self.selection_only, self.seed, report)
+
     def run(self, rows: Rows, analyst: Analyst[Result], needs: Needs, progress: Progress) -> Result:
         """Try what can fail, charge the ledger, and let the analyst question the curator."""
-        rehearse(needs)
+        if not self.in_lean:
+            rehearse(needs)
         # The analyst's own choices need no secrecy: the theorems hold for any outcome.
         generator, whole = np.random.default_rng(self.seed), self.guarantee.budget
 
         def report(left: Budget) -> None:
             progress(float(1 - (left.epsilon + left.rho) / (whole.epsilon + whole.rho)), 1)
 
+        if self.in_lean:
+            assert rows._process is not None
+            return analyst(_Gate(self._open_lean(rows._process, rows._engine), report), generator)
         if not isinstance(rows, SharedRows):
             return analyst(_Gate(self.open(rows._engine), report), generator)
         sites = rows._reach(self.guarantee, self._source())
@@ -119,6 +138,14 @@ class Plan:
             selection_only=self.selection_only,
         )
         return self._curator
+
+    def _open_lean(self, process: Process, engine: Engine) -> LeanCurator:
+        budget, relation = self.guarantee.budget, self.guarantee.relation
+        curator = LeanCurator(process, engine, budget, relation, selection_only=self.selection_only)
+        curator.rehearse()
+        self._commit()
+        self._curator = curator
+        return curator
 
     def _commit(self) -> None:
         if self._curator is not None:
@@ -170,7 +197,7 @@ class Plan:
             private=self.seed is None,
             files=files,
             row_count_used=told_size and self._federation is None,
-            curator="federation" if self._federation else "python",
+            curator="federation" if self._federation else "lean" if self.in_lean else "python",
             federation=self._federation,
         )
 
@@ -200,6 +227,8 @@ def _open_ledger(ledger: object) -> Ledger | None:
 
 def plan_release(terms: Terms, *, method: str, noise: Noise) -> Plan:
     """Check the terms of a release, and that the ledger can afford it. Nothing is charged yet."""
+    if terms.curator not in ("python", "lean"):
+        raise InputError(f"curator must be 'python' or 'lean', not {terms.curator!r}.")
     seed = _read_seed(terms)
     ledger = _open_ledger(terms.ledger)
     selection_only = noise == "selection"
@@ -229,4 +258,4 @@ def plan_release(terms: Terms, *, method: str, noise: Noise) -> Plan:
         # A selection's ε is pure and costs ε²/8, so a refusal must not offer a converted one.
         in_rho = selection_only and not guarantee.is_pure
         ledger.require_affordable(replace(guarantee, delta=None) if in_rho else guarantee)
-    return Plan(method, guarantee, ledger, seed, selection_only)
+    return Plan(method, guarantee, ledger, seed, selection_only, terms.curator == "lean")

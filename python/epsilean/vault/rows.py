@@ -13,6 +13,7 @@ from epsilean.errors import InputError
 from epsilean.federation.curator import Shares
 from epsilean.vault.curator import Engine
 from epsilean.vault.engines.clients import ClientEngine
+from epsilean.vault.lean.process import Process
 from epsilean.vault.notes import Report
 from epsilean.vault.randomness import ByteSource
 
@@ -23,6 +24,7 @@ class Rows:
     def __init__(self, engine: Engine, public_size: int | None = None, clients: int = 1) -> None:
         self._engine = engine
         self._clients = clients
+        self._process: Process | None = None  # the Lean curator, if it holds them too
         self.public_size = public_size
 
     def warn_if_fewer_clients(self, needed: int, report: Report) -> None:

@@ -1,6 +1,6 @@
 """An engine for rows that arrive in blocks, and may not fit in memory."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from tempfile import TemporaryFile, gettempdir
 from threading import Lock
 from typing import IO
@@ -43,6 +43,9 @@ class ChunkEngine:
 
     def totals(self, statistics: Sequence[Statistic]) -> list[IntArray]:
         return add_blocks(statistics, self._spans, self._load)
+
+    def blocks(self) -> Iterator[IntArray]:
+        return map(self._load, self._spans)
 
     def close(self) -> None:
         """Delete the temporary file."""

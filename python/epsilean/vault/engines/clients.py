@@ -23,6 +23,12 @@ class ClientEngine:
     def size(self) -> int:
         return int(self._sizes.sum())
 
+    def sizes(self) -> list[int]:
+        return [int(size) for size in self._sizes]
+
+    def blocks(self) -> list[IntArray]:
+        return [] if self._rows is None else [self._rows]
+
     def totals(self, statistics: Sequence[Statistic]) -> list[IntArray]:
         if self._rows is None:
             return [np.zeros(statistic.shape, np.int64) for statistic in statistics]

@@ -1,0 +1,1 @@
+"""The curator that is compiled from Lean: Python hands it the rows, and then only relays."""
