@@ -15,7 +15,7 @@ import Proofs.Analysis.Construction.Exp
 import Proofs.Curator.Choice
 import Proofs.Curator.ReceiptDetails
 import Proofs.Errata
-import Proofs.Federation.Privacy
+import Proofs.Federation.Receipt
 import Proofs.Mechanisms.ExponentialPrivacy
 import Proofs.Mechanisms.ExponentialUtility
 import Proofs.Mechanisms.Gaussian
@@ -820,6 +820,24 @@ theorem federation_isZCDP {R : Type} [RealField R] {Output : Type} (federation :
     (budgets : Nat → Rat) (site : Nat) (lt : site < federation.honest) (hρ : 0 ≤ budgets site) :
     IsZCDP federation.Adj (federation.run pad server budgets) (ofRat (budgets site)) :=
   Federation.run_isZCDP uniform assumed_pos enough server budgets lt hρ
+
+/-- If the checker accepts a receipt that records sites and colluders, then at least one colluder
+was allowed for, and every query took Gaussian noise. If no more than the recorded number collude,
+and each other site opens with the receipt's `ρ`, all that any server sees has the stated `ρ` and
+`(ε, δ)`. -/
+theorem federatedReceipt_sound {R : Type} [RealField R] (receipt : Receipt)
+    (accepted : receipt.check = true) (sharing : Sharing)
+    (recorded : receipt.federation = some sharing) :
+    0 < sharing.colluders ∧ ∀ honest, sharing.sites - sharing.colluders ≤ honest →
+    ∀ pad : Dist R UInt64, pad.IsUniform →
+      let federation : Federation := ⟨receipt.relation, sharing.honest, honest⟩
+      (∀ (Output : Type) (server : Coordinator R UInt64 Output),
+        let view := federation.run pad server fun _ => receipt.rho
+        IsZCDP federation.Adj view (ofRat receipt.rho) ∧
+          ∀ ε δ, receipt.epsilonDelta = some (ε, δ) →
+            IsApproxDP federation.Adj view (ofRat ε) (ofRat δ)) ∧
+      ∀ entry ∈ receipt.entries, ∃ sigmaSq, entry.noise = .gaussian sigmaSq :=
+  Receipt.soundForSites accepted sharing recorded
 
 /-- A federation's neighbors include those that users expect. For rows: one row added, removed or
 replaced at one site. For clients: a site that is one client, and that site holding no client. -/

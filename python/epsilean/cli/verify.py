@@ -84,7 +84,7 @@ def verify(
         f"To recheck without Python, in {certificate.built_project()} run: "
         "lake env lean CERTIFICATE\n"
         "This shows that the recorded noise implies the stated guarantee. It cannot show that the "
-        "noise was really drawn, and a receipt is unsigned, so a consistent forgery passes."
+        "noise was really drawn, and nobody signs the outputs, so a consistent forgery passes."
     )
 
 
@@ -104,9 +104,18 @@ def _certify(receipt: "ParsedReceipt") -> None:
 
 
 def _describe_curator(receipt: "ParsedReceipt") -> str:
-    if shared := receipt.fields.federation:
-        return f"{shared.sites:,} sites, of which {shared.colluders:,} may collude with the server"
-    return receipt.fields.curator
+    from epsilean.verification.signatures import agreement_of
+
+    if (shared := receipt.fields.federation) is None:
+        return receipt.fields.curator
+    sites = f"{shared.sites:,} sites, of which {shared.colluders:,} may collude with the server"
+    if (agreement := agreement_of(receipt.fields)) is None:
+        return f"{sites}, all played by one process"
+    return (
+        f"{sites}\n  Signed: by every site, under the charter {agreement.fingerprint}\n"
+        "    Compare this fingerprint with a site's own. The signatures cover the terms and the "
+        "queries, and not the centres."
+    )
 
 
 def _report(ledger: "Ledger", unmatched: dict[int, "Entry"]) -> None:

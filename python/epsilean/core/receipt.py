@@ -31,6 +31,7 @@ from epsilean.core.queries import (
     Unit,
     sensitivity_theorem,
 )
+from epsilean.core.sharing import MAX_SITES
 from epsilean.core.statistics import (
     ByPosition,
     LocalStatistic,
@@ -89,6 +90,7 @@ FileName = Annotated[
     _matching(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", "is not the name of a file beside the receipt"),
 ]
 Hash = Annotated[str, _matching("[0-9a-f]{64}", "must be 64 hexadecimal digits, in lower case")]
+Signature = Annotated[str, _matching("[0-9a-f]{128}", "must be 128 hexadecimal digits")]
 
 
 class Record(BaseModel):
@@ -169,11 +171,25 @@ class RecordedCharge(Record):
     charge: Rational
 
 
+class RecordedRound(Record):
+    queries: Count
+    sha256: Hash
+
+
+class RecordedSignatures(Record):
+    """Enough to rebuild the last label of `federation/labels.py`, and the signatures on it."""
+
+    roster: list[Hash] = Field(max_length=MAX_SITES)
+    session_keys: list[Hash]
+    rounds: list[RecordedRound]
+    signatures: list[Signature]
+
+
 class RecordedFederation(Record):
     sites: Count
     colluders: Count
     honest: Count
-    signed: dict[str, Any] | None
+    signed: RecordedSignatures | None
 
 
 class RecordedRelease(Record):

@@ -24,6 +24,7 @@ from epsilean.verification.receipts import ParsedReceipt
 MODULE = "Proofs.Curator.ReceiptRepeats"
 # Certificates of version 1 import this module, which imports the one above.
 _EVERY_CHECKER = "Proofs.Model.ReceiptSound"
+_SITES_MODULE = "Proofs.Federation.Receipt"
 _TIMEOUT_SECONDS = 300
 _SMALLEST_HINT = Fraction(1, 10**100)
 
@@ -81,6 +82,16 @@ theorem accepted : receipt.check = true := Receipt.check_repeated (by decide +ke
 /-- The conclusions of the claims `receipt_sound` and `receipt_complete`. -/
 theorem sound (R : Type) [RealField R] : receipt.IsSound R ∧ receipt.IsComplete :=
   ⟨Receipt.sound accepted, Receipt.complete accepted⟩
+
+#print axioms sound
+"""
+_PROOF_FOR_SITES = """
+theorem accepted : receipt.check = true := Receipt.check_repeated (by decide +kernel)
+
+/-- The conclusions of `receipt_sound`, `receipt_complete` and `federatedReceipt_sound`. -/
+theorem sound (R : Type) [RealField R] :
+    receipt.IsSound R ∧ receipt.IsComplete ∧ receipt.IsSoundForSites R :=
+  ⟨Receipt.sound accepted, Receipt.complete accepted, Receipt.soundForSites accepted⟩
 
 #print axioms sound
 """
@@ -172,7 +183,10 @@ def _statement(receipt: ParsedReceipt, declaration: str) -> str:
 
 def render(receipt: ParsedReceipt) -> str:
     # The kernel needs no compiled code, and compiling a long receipt is slow.
-    return _statement(receipt, "noncomputable def") + _PROOF
+    statement = _statement(receipt, "noncomputable def")
+    if receipt.fields.federation is None:
+        return statement + _PROOF
+    return f"import {_SITES_MODULE}\n{statement}{_PROOF_FOR_SITES}"
 
 
 @cache
@@ -202,9 +216,11 @@ def _axiom_faults(result: subprocess.CompletedProcess[str]) -> list[str] | None:
     return [f"its proof uses the axiom {axiom}" for axiom in sorted(axioms - ALLOWED_AXIOMS)]
 
 
-@implements("receipt_sound", "receipt_complete")
+@implements("receipt_sound", "receipt_complete", "federatedReceipt_sound")
 def kernel_faults(receipt: ParsedReceipt) -> list[str]:
     """Return why the kernel refuses a receipt. The list is empty only if it accepts."""
+    if receipt.fields.federation is not None:
+        project.build(_SITES_MODULE)
     result = _run(render(receipt))
     if (faults := _axiom_faults(result)) is not None:
         return faults

@@ -13,6 +13,7 @@ from epsilean.text import cannot_open, printable, quoted
 from epsilean.verification import certificate
 from epsilean.verification.methods import method_faults
 from epsilean.verification.receipts import ParsedReceipt, read_receipt, receipt_file
+from epsilean.verification.signatures import federation_faults
 
 _FAULTS_SHOWN = 5
 
@@ -54,7 +55,7 @@ def certify(receipt: ParsedReceipt) -> Path:
     """Run every check, and only then save the certificate. An earlier one is never read."""
     refuse_if_any(receipt, [*method_faults(receipt.fields), *_output_faults(receipt)])
     refuse_if_any(receipt, certificate.kernel_faults(receipt))
-    refuse_if_any(receipt, list(_theorem_faults(receipt)))
+    refuse_if_any(receipt, [*_theorem_faults(receipt), *federation_faults(receipt.fields)])
     return certificate.save(receipt)
 
 

@@ -7,6 +7,7 @@ from epsilean.errors import InputError
 from epsilean.text import printable
 from epsilean.verification.checks import refuse_if_any
 from epsilean.verification.receipts import ParsedReceipt
+from epsilean.verification.signatures import ledger_entry_of
 
 
 class Reconciliation:
@@ -20,13 +21,18 @@ class Reconciliation:
     def match(self, receipt: ParsedReceipt) -> None:
         """Refuse a receipt that was not paid for."""
         refuse_if_any(receipt, list(_faults(receipt, self._ledger, self._entries, self._served)))
-        assert receipt.fields.ledger is not None
-        self._served[receipt.fields.ledger.entry] = receipt
+        self._served[str(_entry_id(receipt))] = receipt
 
     def unmatched(self) -> dict[int, Entry]:
         """Return the entries that have no receipt, by number."""
         numbered = enumerate(self._entries.values(), 1)
         return {number: entry for number, entry in numbered if entry.id not in self._served}
+
+
+def _entry_id(receipt: ParsedReceipt) -> str | None:
+    """A server records no ledger, but each of its sites charged one under the run's label."""
+    recorded = receipt.fields.ledger
+    return recorded.entry if recorded else ledger_entry_of(receipt.fields)
 
 
 def _faults(
@@ -35,17 +41,17 @@ def _faults(
     entries: dict[str, Entry],
     served: dict[str, ParsedReceipt],
 ) -> Iterator[str]:
-    recorded = receipt.fields.ledger
-    if recorded is None:
+    recorded, entry_id = receipt.fields.ledger, _entry_id(receipt)
+    if entry_id is None:
         yield "it was released without a ledger"
-    elif recorded.id != ledger.id:
+    elif recorded and recorded.id != ledger.id:
         yield "it was charged to another ledger"
-    elif recorded.entry not in entries:
+    elif entry_id not in entries:
         yield "the ledger has no entry for it: this may be an older copy of the ledger"
     else:
-        entry = entries[recorded.entry]
+        entry = entries[entry_id]
         yield from _entry_faults(receipt, ledger, entry)
-        if recorded.charge != entry.charge:
+        if recorded and recorded.charge != entry.charge:
             yield f"its charge is {recorded.charge}, but the ledger's entry has {entry.charge}"
         earlier = served.get(entry.id, receipt)
         if earlier.release != receipt.release:
