@@ -136,6 +136,7 @@ def test_a_site_checks_its_own_files_before_it_dials(usual, given, cause):
         ["--colluders", 1],
         ["--ledger", "north.db"],
         ["--insecure-seed", 0],
+        ["--curator", "lean"],
     ],
 )
 def test_a_server_takes_no_flag_that_the_charter_settles(extra):
@@ -158,6 +159,7 @@ def test_a_servers_dry_run_waits_for_nobody():
     [
         (["--colluders", 0], "from 1 to 1"),
         (["--colluders", 2], "from 1 to 1"),
+        (["--colluders", 1, "--curator", "lean"], "cannot be used with colluders"),
         (["--colluders", 1, "--engine", "flower"], "must trust it"),
         (["--listen", "127.0.0.1:0"], "needs both"),
     ],

@@ -76,9 +76,9 @@ def test_no_term_and_no_query_can_change_under_the_signatures(receipt, name):
 def test_the_kernel_proves_the_guarantee_against_the_server(receipt, lean):
     assert "receipt.IsSoundForSites R" in verify(receipt).read_text()
     assert json.loads(receipt.read_text())["federation"]["colluders"] == 1
-    # The kernel would accept this, since more noise only costs less.
+    # The kernel would accept this, since the prices are the same.
     with pytest.raises(VerificationError, match=ALTERED):
-        verify(edit(receipt, TAMPERINGS["more noise"][0]))
+        verify(edit(receipt, TAMPERINGS["queries reordered"][0]))
 
 
 def test_a_ledger_that_took_no_part_did_not_pay(receipt):

@@ -140,7 +140,7 @@ def _sizes_error_bar(guarantee: Guarantee) -> int | None:
 
 def share_among(clients: vault.Clients, colluders: int, terms: vault.Terms) -> vault.LocalSites:
     """Make each client a site that adds its own share of the noise."""
-    if getattr(terms, "curator", "python") != "python":
+    if terms.curator == "lean":
         raise InputError(
             "The Lean curator holds every row and adds all the noise, so it cannot be used with "
             "colluders. Drop one of the two."

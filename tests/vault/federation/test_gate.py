@@ -114,7 +114,8 @@ def test_colluders_find_the_clusters_and_the_receipt_records_them(unit, count, r
     fitted = model(unit=unit, colluders=count // 4, rho=4).fit(clients(count, rows))
     assert np.abs(np.sort(fitted.cluster_centers_, axis=0) - MEANS).max() < 0.5
     receipt = fitted.receipt_
-    assert receipt["federation"] == {"sites": count, "colluders": count // 4, "signed": None}
+    sharing = {"sites": count, "colluders": count // 4, "honest": count - count // 4}
+    assert receipt["federation"] == {**sharing, "signed": None}
     spent = sum(Fraction(query["cost"]) for query in receipt["queries"])
     assert spent + Fraction(receipt["unspent"]) == 4
     assert spent > 3.99
