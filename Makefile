@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo check test lint proofs index lean
+.PHONY: mathlib demo check test lint proofs index lean
 
 # Release clusters and a table from the Adult census data, and have the kernel check the receipts.
 demo: OUT := results/demo-$(shell date +%Y%m%d-%H%M%S)
@@ -24,6 +24,10 @@ lint: .venv/dev-installed
 
 proofs: lean
 	$(BIN)/lake build
+
+# Optional, and never yet built: our theorems over Mathlib's reals. It downloads Mathlib.
+mathlib: lean
+	cd mathlib && ../$(BIN)/lake update && ../$(BIN)/lake build
 
 # Rewrite what is generated from the proofs and the links: the index and docs/theorems.md.
 index: lean

@@ -199,6 +199,12 @@ theorem isZCDP_isApproxDP_tight {R : Type} [RealField R] {Data A : Type} (adj : 
 No release of ours uses these. They are for the proofs of other projects.
 -/
 
+/-- Processing the output of an `ε`-DP mechanism, even at random, leaves it `ε`-DP. -/
+theorem isPureDP_postprocess {R : Type} [RealField R] {Data A B : Type} (adj : Data → Data → Prop)
+    (M : Data → Dist R A) (process : A → Dist R B) (ε : R) (h : IsPureDP adj M ε) :
+    IsPureDP adj (fun x => (M x).bind process) ε :=
+  IsPureDP.postprocess h process
+
 /-- Processing the output of an `(ε, δ)`-DP mechanism, even at random, leaves it `(ε, δ)`-DP. -/
 theorem isApproxDP_postprocess {R : Type} [RealField R] {Data A B : Type}
     (adj : Data → Data → Prop) (M : Data → Dist R A) (process : A → Dist R B) (ε δ : R)

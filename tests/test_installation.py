@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from importlib import metadata
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from typer.main import get_command
 import epsilean
 import epsilean.audit
 import epsilean.noise
+from epsilean.audit.report import assembly
 from epsilean.cli.app import app
 from epsilean.lean import project, toolchain
 
@@ -60,7 +62,14 @@ def test_the_wheel_releases_verifies_and_audits_away_from_the_checkout(tmp_path,
     assert [receipt.parent.name for receipt in receipts] == ["clusters", "table"]
     python("-m", "epsilean", "verify", *receipts, **options)
     python("-c", SHORT_AUDIT, **options)
-    assert "property_3_3" in (tmp_path / "audit/audit.html").read_text(encoding="utf-8")
+    page = (tmp_path / "audit/audit.html").read_text(encoding="utf-8")
+    assert "property_3_3" in page
+    assert "Its source is not in this report" not in page
+    assert assembly.digest(project.checkout_files())["sha256"] in page
+
+
+def test_the_version_is_the_packages():
+    assert run("--version").stdout == f"epsilean {metadata.version('epsilean')}\n"
 
 
 def test_help_loads_no_heavy_library():
@@ -106,6 +115,6 @@ def test_the_public_names_are_these():
         epsilean: {"KMeans", "FederatedKMeans", "Ledger", "synthesize", "verify"}
         | {"BudgetExceeded", "InputError", "VerificationError"},
         epsilean.noise: {"discrete_gaussian", "discrete_laplace"},
-        epsilean.audit: {"lower_bound", "assert_private", "neighboring_tables"},
+        epsilean.audit: {"lower_bound", "assert_private", "neighboring_tables", "implements"},
     }
     assert all(callable(getattr(module, name)) for module in offered for name in offered[module])

@@ -10,7 +10,7 @@ from epsilean import VerificationError
 from epsilean.audit.report import analysts, checks, faults, page
 from epsilean.audit.report import assembly as report
 from epsilean.audit.report.findings import Finding
-from epsilean.lean import citations, index
+from epsilean.lean import citations, index, project
 
 from support.commands import run
 from support.mutation import HALVED_GAUSSIAN_NOISE, mutated
@@ -44,7 +44,8 @@ def test_the_command_writes_a_page_with_every_row_statement_and_link(few_checks,
     assert all(escape(row["says"]) in html for s in data["sources"] for row in s["rows"])
     for name, claim in index.claims().items():
         assert escape(claim.statement) in html
-        for side, links in citations.shipped().items():
+        for side in ("code", "tests"):
+            links = citations.shipped()[side]
             assert data["claims"][name][side] == links.get(name, [])
             assert all(
                 place.split("::")[-1] in html for place in links.get(name, []) if "::" in place
@@ -53,6 +54,66 @@ def test_the_command_writes_a_page_with_every_row_statement_and_link(few_checks,
     assert all(re.match("#|data:", url) for url in re.findall(r'(?:src|href)="([^"]*)', html))
     assert html.count("<img") == 2
     assert "<script" not in html
+
+
+@cache
+def rendered():
+    built = report.build_report(reproduced(), None)
+    return built, page.render(built)
+
+
+def assert_every_link_lands(html):
+    anchors = re.findall(r' id="([^"]*)"', html)
+    assert len(anchors) == len(set(anchors))
+    assert set(re.findall(r'href="#([^"]*)"', html)) <= set(anchors)
+
+
+def test_a_reviewer_can_follow_links_from_the_paper_to_the_measurement():
+    built, html = rendered()
+    assert_every_link_lands(html)
+
+    def part(anchor):
+        return re.search(rf' id="{re.escape(anchor)}">(.*?)</(section|tr)>', html, re.DOTALL)[1]
+
+    def follow(anchor, target):
+        return re.search(rf'href="#({target})"', part(anchor))[1]
+
+    stated = follow("net-1", "theorem-property_3_3")
+    mechanism = follow(stated, "definition-Epsilean.netMech")
+    assert "def expMech" in part(follow(mechanism, "definition-Epsilean.expMech"))
+    sums = "theorem-clusterSums_sensitivity"
+    assert "class ClusterSums" in part(follow(sums, r"P\d+"))
+    assert "def test_" in part(follow(sums, r"T\d+"))
+    assert "runs on each input" in part(follow("lloyd-1", r"M\d+"))
+    places = {p for claim in built["claims"].values() for p in claim["code"] + claim["tests"]}
+    assert set(built["python"]) == places
+    assert "theorem_3_9 rests on sauer_shelah" in html
+    # Whatever is folded away would be missing on paper.
+    assert "<details" not in html.partition("</style>")[2]
+
+
+def test_the_page_names_a_hash_that_follows_the_sources(tmp_path):
+    built, html = rendered()
+    assert built["sha256"] in html
+    assert {"Proofs/Claims.lean", "python/epsilean/links.py", "tests/conftest.py"} < set(
+        built["files"]
+    )
+    files = project.checkout_files()
+    (tmp_path / "edited").write_bytes(files["Proofs/Claims.lean"].read_bytes() + b" ")
+    assert report.digest(files)["sha256"] == built["sha256"]
+    edited = report.digest(files | {"Proofs/Claims.lean": tmp_path / "edited"})
+    assert edited["sha256"] != built["sha256"]
+
+
+def test_a_stored_report_of_version_1_still_renders_and_keeps_its_keys():
+    stored = json.loads((project.sources() / "tests/fixtures/v1/audit.json").read_bytes())
+    html = page.render(stored)
+    assert_every_link_lands(html)
+    assert all(escape(claim["statement"]) in html for claim in stored["claims"].values())
+    built, _ = rendered()
+    assert built["version"] == stored["version"]
+    assert set(stored) <= set(built)
+    assert all(set(old) <= set(built["claims"][name]) for name, old in stored["claims"].items())
 
 
 def test_a_violation_exits_with_1_and_is_still_written(few_checks, tmp_path):

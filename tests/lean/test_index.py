@@ -46,6 +46,24 @@ def test_the_kernel_replays_every_proof(lean):
     assert result.returncode == 0, result.stdout
 
 
+def test_nothing_of_ours_can_clash_with_mathlib(exported):
+    """Names, notation, macros and instances all stay inside `Epsilean`, or apply to its types."""
+    assert exported["clashes"] == []
+    assert (ROOT / "mathlib/lean-toolchain").read_text() == (ROOT / "lean-toolchain").read_text()
+    assert f'rev = "v{exported["lean"]}"' in (ROOT / "mathlib/lakefile.toml").read_text()
+
+
+def test_the_index_knows_what_a_claim_uses():
+    claims = index.claims()
+    assert {"Epsilean.IsDP", "Epsilean.netMech"} <= set(claims["property_3_3"].definitions)
+    assert {"sauer_shelah", "corollary_3_5"} <= set(claims["theorem_3_10"].rests_on)
+    # Privacy needs no utility, and the lemma that closes two claims makes no edge between them.
+    assert "corollary_3_5" not in claims["property_3_3"].rests_on
+    assert "bernoulliExp_law" not in claims["bernoulli_law"].rests_on
+    for name, claim in claims.items():
+        assert not any(name in claims[other].rests_on for other in claim.rests_on), name
+
+
 def test_planted_escapes_are_found(lean):
     planted = """
         theorem Epsilean.Claims.unproved : 1 = 2 := sorry
@@ -54,11 +72,19 @@ def test_planted_escapes_are_found(lean):
         def other : Nat := 1
         @[implemented_by other] def swapped : Nat := 0
         @[extern "c_function"] def foreign (n : Nat) : Nat := n
+        theorem List.intruder : True := trivial
+        namespace Epsilean
+        notation "⟦⟦" x "⟧⟧" => x
+        instance addsUnits : Add Unit := ⟨fun _ _ => ()⟩
+        macro_rules | `(tactic| trivial) => `(tactic| omega)
+        end Epsilean
     """
     broken = index.export(planted)
     found = "\n".join(index.faults(broken))
     for escape in ("sorryAx", "convenient", "native_decide", "swapped", "foreign"):
         assert escape in found
+    for clash in ("name List.intruder", "token ⟦⟦", "instance Epsilean.addsUnits", "tacticTrivial"):
+        assert clash in "\n".join(broken["clashes"])
     assert generated.contents(broken)[index.PATH] != index.PATH.read_text(encoding="utf-8")
 
 
@@ -75,6 +101,30 @@ def test_broken_links_are_found(tmp_path):
         "tests/test_it.py::t names gone, which is not a claim",
         "no test exercises lonely",
     ]
+
+
+def test_links_are_read_however_they_are_imported(tmp_path):
+    (tmp_path / "code.py").write_text(
+        'NAME, other = "unused", 1\nSUM = "sum"\n'
+        "@audit.implements(SUM, computed())\nasync def f(): ...\n"
+        '@mark.theorem("sum", power="fails at twice ε")\ndef test_f(): ...\n',
+        encoding="utf-8",
+    )
+    assert citations.scan_files(tmp_path, [tmp_path / "code.py"]) == {
+        "code": {"sum": ["code.py::f"]},
+        "tests": {"sum": ["code.py::test_f"]},
+        "power": {"code.py::test_f": ["fails at twice ε"]},
+    }
+
+
+def test_a_claim_is_shown_with_the_definitions_behind_it():
+    shown = run("lean", "theorems", "property_3_3").stdout
+    for text in ("def IsDP", "def netMech", "def expMech", "Code: ", "Foundations"):
+        assert text in shown
+    assert "def renyiTerm" in run("lean", "theorems", "IsZCDP").stdout
+    assert "class RealField" in run("lean", "theorems", "RealField").stdout
+    several = run("lean", "theorems", "IsValid")
+    assert (several.exit_code, "Lloyd.IsValid" in several.stderr) == (2, True)
 
 
 def test_the_pinned_versions_agree(exported):

@@ -25,6 +25,9 @@ _SEARCH_SHARE, _SEMIFINAL_SHARE = 1 / 25, 1 / 6
 _SEARCH_CONFIDENCE = 0.5
 _MOST_SHRINKING_AUDITS = 100
 
+# Each is told the claim and the bound of every fresh audit, for `audit --project`.
+LISTENERS: list[Callable[[str, float, LowerBound], None]] = []
+
 
 class _Suspect(Exception):
     """Makes Hypothesis shrink the current pair."""
@@ -75,6 +78,8 @@ def assert_private(
         # One share of the error rate for each finalist, and one for the shrunken witness.
         each = 1 - (1 - confidence) / (_FINALISTS + 1)
         found = lower_bound(mechanism, *pair, samples, each, delta)
+        for listener in LISTENERS:
+            listener(claim.name, claim.value, found)
         return found if claim.loss(found) > claim.value else None
 
     search = _Search(pairs, lambda pair: estimate(pair, _SEARCH_SHARE), int(max_examples))

@@ -3,9 +3,10 @@
 import sys
 from collections.abc import Callable
 from functools import wraps
+from typing import Annotated
 
 import typer.core
-from typer import Exit, Typer
+from typer import Exit, Option, Typer
 
 from epsilean.cli import lean, ledger, site
 from epsilean.cli.assign import assign
@@ -20,7 +21,7 @@ from epsilean.cli.synth import synth
 from epsilean.cli.verify import verify
 from epsilean.errors import BudgetExceeded, InputError, VerificationError
 from epsilean.terminal.endings import Terminated, ending_in_words
-from epsilean.terminal.printing import complain
+from epsilean.terminal.printing import complain, say
 
 # Help is plain, which loads several times faster. Typer 0.20, the newest that Flower allows, would
 # still load rich and print "\[required]".
@@ -106,6 +107,23 @@ app.add_typer(
     ),
     name="lean",
 )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        say(f"epsilean {version('epsilean')}")
+        raise Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

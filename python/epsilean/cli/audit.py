@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from epsilean.cli.lean import prepare_project
 from epsilean.errors import VerificationError
 from epsilean.terminal.printing import complain, progress, say, say_table
 
@@ -13,11 +14,16 @@ def audit(
     out: Annotated[
         Path | None, Option(metavar="DIR", help="A new folder for audit.html and audit.json.")
     ] = None,
+    project: Annotated[
+        Path | None, Option(metavar="DIR", help="Audit your own Lean and Python project instead.")
+    ] = None,
 ) -> None:
     """Measure this installation's privacy loss, and set it beside the papers and the theorems.
 
     It takes a minute or two, reads no data of yours, and needs no Lean. It exits with status 1 if
     a measurement exceeds its proved bound. A pass is evidence, not proof.
+
+    With --project it builds that folder's proofs, and runs its tests that name a theorem.
 
     \b
     Example:
@@ -30,9 +36,16 @@ def audit(
 
     from epsilean.audit.report import page
     from epsilean.audit.report.assembly import run_audit
+    from epsilean.audit.report.projects import audit_project
 
-    with progress("Auditing") as advance:
-        report = run_audit(advance)
+    if project is None:
+        with progress("Auditing") as advance:
+            report = run_audit(advance)
+    else:
+        prepare_project(project)
+        report = audit_project(project)
+        outcomes = [[place, outcome] for place, outcome in report["results"].items()]
+        say_table(["test", "outcome"], outcomes)
     rows = [
         [
             finding["title"],
@@ -42,17 +55,21 @@ def audit(
         ]
         for finding in page.summarize(report["findings"])
     ]
-    say_table(["what was run", "quantity", "measured", "bound", "result"], rows)
+    if rows:
+        say_table(["what was run", "quantity", "measured", "bound", "result"], rows)
     if out is None:
         say("For the page that sets these beside the papers and the theorems, add --out DIR.")
     else:
         write_folder(out, page.files(report))
         say(f"Open {out / page.PAGE_NAME} in a browser.")
-    violations = [finding for finding in report["findings"] if finding["violation"]]
-    for finding in violations:
-        complain(f"{finding['title']}: {finding['detail']}")
-    if violations:
+    failures = [f"{f['title']}: {f['detail']}" for f in report["findings"] if f["violation"]]
+    failures += report.get("problems", [])
+    for failure in failures:
+        complain(failure)
+    if failures:
+        subject = "this installation" if project is None else "this project"
         raise VerificationError(
-            f"{len(violations)} of the checks failed. Do not release data with this installation."
+            f"{len(failures)} of the checks failed. Do not release data with {subject}."
         )
-    say("No violation found, and every known fault was caught. This is evidence, not proof.")
+    caught = ", and every known fault was caught" if project is None else ""
+    say(f"No violation found{caught}. This is evidence, not proof.")

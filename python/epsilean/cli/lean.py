@@ -10,15 +10,21 @@ from epsilean.errors import InputError
 from epsilean.terminal.printing import complain, progress, say
 
 
-def prepare_lean(module: str) -> None:
-    """Ask before downloading Lean, and announce the first build of `module`, which is long."""
-    from epsilean.lean import project, toolchain
+def _require_lean() -> None:
+    from epsilean.lean import toolchain
 
     if toolchain.find() is None and sys.stdin.isatty():
         question = f"{toolchain.DOWNLOAD_NOTICE} Install it now?"
         if confirm(question, err=True):
             toolchain.install()
     toolchain.program("lean")
+
+
+def prepare_lean(module: str) -> None:
+    """Ask before downloading Lean, and announce the first build of `module`, which is long."""
+    from epsilean.lean import project
+
+    _require_lean()
     if not project.is_built(module):
         complain("Building the proofs. This takes a few minutes, once.")
 
@@ -50,35 +56,41 @@ def build() -> None:
     say(f"Every proof is checked, in {project.build()}")
 
 
+def prepare_project(folder: Path) -> None:
+    """Refuse a folder with no lake project, and announce a first build."""
+    from epsilean.lean import external, project
+
+    root = external.lake_folder(folder)
+    _require_lean()
+    if not project.library(root).exists():
+        complain(
+            "Building the project and the proofs that it imports. This can take minutes, once."
+        )
+
+
 def theorems(
-    name: Annotated[str | None, Argument(help="Show this claim in full.")] = None,
+    name: Annotated[str | None, Argument(help="Show this claim, or definition, in full.")] = None,
+    project: Annotated[
+        Path | None, Option(metavar="DIR", help="Build and read your own lake project.")
+    ] = None,
 ) -> None:
-    """List the proved claims, or show one with its code and tests. This needs no Lean.
+    """List the proved claims, or show one with its definitions, code and tests.
+
+    This needs no Lean, except with --project.
 
     \b
     Example:
       epsilean lean theorems property_3_3
     """
-    from difflib import get_close_matches
-    from textwrap import shorten
+    from epsilean.lean import catalog, external, reading
 
-    from epsilean.lean import citations, index
-
-    claims = index.claims()
-    if name is None:
-        for claim in claims.values():
-            say(f"{claim.name}\n    {shorten(claim.docstring, 200, placeholder=' ...')}")
-        return
-    if name not in claims:
-        hint = "".join(f" Did you mean {close}?" for close in get_close_matches(name, claims, 1))
-        raise InputError(f"No claim is named {name!r}.{hint} List them: epsilean lean theorems")
-    claim = claims[name]
-    say(f"{claim.docstring}\n\n{claim.statement}\n")
-    say(f"Stated at: {claim.position.file}:{claim.position.line}")
-    say(f"Axioms: {', '.join(claim.axioms) or 'none'}")
-    for side, label in (("code", "Code"), ("tests", "Test")):
-        for place in citations.shipped()[side].get(name, []):
-            say(f"{label}: {place}")
+    if project is None:
+        known = catalog.shipped()
+        listed = known.claims
+    else:
+        prepare_project(project)
+        known, listed = external.load(project)
+    say(reading.listing(listed) if name is None else reading.in_full(name, known))
 
 
 def trace(

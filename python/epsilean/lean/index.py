@@ -34,11 +34,22 @@ class Claim:
     axioms: tuple[str, ...]
     position: Position
     proof: Position | None
+    definitions: tuple[str, ...] = ()
+    """The definitions that the statement mentions."""
+    rests_on: tuple[str, ...] = ()
+    """The other claims that the proof uses, at any depth."""
+
+
+@cache
+def shipped() -> dict[str, Any]:
+    """Return the index that ships in the package. This needs no Lean."""
+    exported: dict[str, Any] = json.loads(PATH.read_text(encoding="utf-8"))
+    return exported
 
 
 @cache
 def claims() -> dict[str, Claim]:
-    """Return the shipped claims by name, in their file's order. This needs no Lean."""
+    """Return the shipped claims by name, in their file's order."""
     return {
         entry["name"]: Claim(
             entry["name"],
@@ -47,24 +58,35 @@ def claims() -> dict[str, Claim]:
             tuple(entry["axioms"]),
             Position(**entry["position"]),
             entry["proof"] and Position(**entry["proof"]),
+            tuple(entry["definitions"]),
+            tuple(entry["rests_on"]),
         )
-        for entry in json.loads(PATH.read_text(encoding="utf-8"))["claims"]
+        for entry in shipped()["claims"]
     }
 
 
 def export(extra_source: str = "") -> dict[str, Any]:
     """Build every proof and ask Lean for the index. Tests plant faults through `extra_source`."""
     root = project.build()
+    return ask_lean(["lean"], root, project.modules(root), extra_source)
+
+
+def ask_lean(
+    program: list[str], root: Path, modules: list[str], extra_source: str = "", scope: str = ""
+) -> dict[str, Any]:
+    """Import built modules and run `#export_index`, with `scope` as its last argument."""
     with tempfile.TemporaryDirectory() as folder:
         script, output = Path(folder, "Export.lean"), Path(folder, "index.json")
-        imports = [f"import {module}" for module in [*project.modules(root), "Tools.Index"]]
-        command = f"open Epsilean in\n#export_index {json.dumps(str(output))}"
+        imports = [f"import {module}" for module in [*modules, "Tools.Index"]]
+        path = json.dumps(str(output), ensure_ascii=False)
+        command = f"open Epsilean in\n#export_index {path} {scope}"
         script.write_text("\n".join([*imports, extra_source, command]), encoding="utf-8")
-        result = project.run("lean", script, root=root)
+        result = project.run(program[0], *program[1:], script, root=root)
         if result.returncode:
             raise VerificationError(f"Lean could not export the index:\n{result.stdout}")
         index: dict[str, Any] = json.loads(output.read_text(encoding="utf-8"))
-    index["claims"].sort(key=lambda claim: (claim["position"]["file"], claim["position"]["line"]))
+    for kind in ("claims", "definitions"):
+        index[kind].sort(key=lambda e: (e["position"]["file"], e["position"]["line"], e["name"]))
     return index
 
 

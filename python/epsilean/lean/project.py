@@ -13,12 +13,30 @@ from filelock import FileLock
 from epsilean.errors import InputError
 from epsilean.lean import toolchain
 
-_PACKAGED = Path(__file__).parent / "project"
+_PACKAGE = Path(__file__).parents[1]
+_PACKAGED = _PACKAGE / "lean" / "project"
+SOURCE_SUFFIXES = (".py", ".lean", ".toml", ".json", ".html", ".css")
 
 
 def sources() -> Path:
     """Return the folder that holds `lakefile.lean` and `Proofs/`. It may be read-only."""
     return _PACKAGED if _PACKAGED.is_dir() else Path(__file__).resolve().parents[3]
+
+
+def checkout_file(path: str) -> Path:
+    """Find a file of the checkout, or the copy of it that an installed package holds."""
+    package = "python/epsilean/"
+    return _PACKAGE / path.removeprefix(package) if path.startswith(package) else sources() / path
+
+
+def checkout_files() -> dict[str, Path]:
+    """Return the code, proofs and tests by their paths in a checkout, installed or not."""
+    root = sources()
+    own = (file for file in _PACKAGE.rglob("*") if not file.is_relative_to(_PACKAGED))
+    found = {f"python/epsilean/{file.relative_to(_PACKAGE).as_posix()}": file for file in own}
+    for pattern in ("Proofs/**/*", "Tools/**/*", "tests/**/*", "*.lean"):
+        found |= {file.relative_to(root).as_posix(): file for file in root.glob(pattern)}
+    return {name: file for name, file in found.items() if file.suffix in SOURCE_SUFFIXES}
 
 
 def modules(root: Path) -> list[str]:

@@ -4,6 +4,7 @@ import asyncio
 import os
 import shutil
 import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -70,14 +71,29 @@ def install() -> Path:
 
 
 def _install_from_conda_forge() -> None:
+    if sys.platform == "win32":
+        raise InputError(
+            "conda-forge has no Lean for Windows. Install elan, Lean's own version manager, and "
+            "run this again, or use WSL."
+        )
     import rattler
+
+    # Left alone, rattler would unpack gigabytes into a cache of its own, in the home folder.
+    downloads = cache_folder() / "downloads"
 
     async def solve_and_install() -> None:
         packages = await rattler.solve(
-            ["conda-forge"], [f"lean4=={VERSION}"], virtual_packages=rattler.VirtualPackage.detect()
+            ["conda-forge"],
+            [f"lean4=={VERSION}"],
+            gateway=rattler.Gateway(cache_dir=downloads / "repodata"),
+            virtual_packages=rattler.VirtualPackage.detect(),
         )
         await rattler.install(
-            packages, _conda_prefix(), client=rattler.Client(), show_progress=os.isatty(2)
+            packages,
+            _conda_prefix(),
+            cache_dir=downloads / "packages",
+            client=rattler.Client(),
+            show_progress=os.isatty(2),
         )
 
     try:

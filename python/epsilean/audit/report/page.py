@@ -3,7 +3,8 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +12,18 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from epsilean.audit.report.assembly import STATUSES, Report
+from epsilean.audit.report.graph import layouts
 from epsilean.audit.report.plots import bounds_plot, ratios_plot
+from epsilean.lean.catalog import unproved
 
 JSON_NAME, PAGE_NAME = "audit.json", "audit.html"
+# Reports of this format version were stored without these keys.
+_OPTIONAL: Report = {
+    **dict.fromkeys(("project", "lean", "sha256")),
+    **{key: {} for key in ("definitions", "python", "power", "results")},
+    "problems": [],
+}
+_OPTIONAL_IN_CLAIM: dict[str, Any] = {"definitions": [], "rests_on": []}
 
 
 def files(report: Report) -> dict[str, bytes]:
@@ -23,25 +33,57 @@ def files(report: Report) -> dict[str, bytes]:
 
 def render(report: Report) -> str:
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters |= {"prose": _prose, "summarize": summarize, "figure": figure}
-    findings, claims = report["findings"], report["claims"]
-    rows = [row for source in report["sources"] for row in source["rows"]]
-    in_rows = {name for row in rows for name in row["claims"]}
+    environment.filters |= {"short": _short, "lines": _lines}
+    report = _OPTIONAL | report
+    claims = {name: _OPTIONAL_IN_CLAIM | claim for name, claim in report["claims"].items()}
+    findings = [{**finding, "number": n} for n, finding in enumerate(report["findings"], 1)]
+    sources = deepcopy(report["sources"])
+    for source in sources:
+        for number, row in enumerate(source["rows"], 1):
+            row |= {"anchor": f"{source['id']}-{number}", "source": source["title"]}
+    rows = [row for source in sources for row in source["rows"]]
+
+    def linked(names: Iterable[str], side: str) -> list[str]:
+        return sorted({place for name in names for place in claims[name][side]})
+
     return environment.get_template("page.html").render(
-        **report,
+        report | {"claims": claims, "findings": findings, "sources": sources},
         statuses=STATUSES,
         tallies={s["id"]: Counter(row["status"] for row in s["rows"]) for s in report["sources"]},
         findings_of=lambda row: [findings[position] for position in row["findings"]],
-        linked=lambda names, side: sorted({place for n in names for place in claims[n][side]}),
-        other_claims=[name for name in claims if name not in in_rows],
-        plots=[bounds_plot(findings), ratios_plot(findings)],
+        findings_on=lambda name: [finding for finding in findings if name in finding["claims"]],
+        rows_of=lambda name: [row for row in rows if name in row["claims"]],
+        claims_with=lambda key, value: [name for name in claims if value in claims[name][key]],
+        linked=linked,
+        unproved=unproved,
+        # On paper a link is followed by its number.
+        numbers={
+            letter: {name: f"{letter}{n}" for n, name in enumerate(names, 1)}
+            for letter, names in (
+                ("L", claims),
+                ("D", report["definitions"]),
+                ("P", linked(claims, "code")),
+                ("T", linked(claims, "tests")),
+            )
+        },
+        graphs=layouts({name: claim["rests_on"] for name, claim in claims.items()}),
+        plots=[] if report["project"] else [bounds_plot(findings), ratios_plot(findings)],
     )
+
+
+def _short(name: str) -> str:
+    return name.removeprefix("Epsilean.").removeprefix("python/epsilean/")
+
+
+def _lines(source: str, first: int) -> list[tuple[int, str]]:
+    return list(enumerate(source.split("\n"), first))
 
 
 def figure(number: float | None) -> str:
@@ -60,7 +102,7 @@ def summarize(findings: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
         groups[position if finding["violation"] else alike, finding["quantity"]].append(finding)
     kept = []
     for group in groups.values():
-        nearest = max(group, key=lambda finding: (finding["measured"] or 0) / finding["bound"])
+        nearest = max(group, key=lambda f: (f["measured"] or 0) / (f["bound"] or 1))
         if nearest["method"] == "replay" and len(group) > 1:
             title = f"{nearest['claims'][0]}, in {len(group)} kinds of release"
             nearest = {**nearest, "title": title, "detail": f"Reached by: {nearest['title']}."}

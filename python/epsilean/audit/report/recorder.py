@@ -1,0 +1,45 @@
+"""The pytest plugin of `audit --project`: it notes each test's theorems and measured losses."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+from epsilean.audit import search
+from epsilean.audit.bounds import LowerBound
+
+# The audit checks the names itself, so it takes the option and the mark, and not the checks.
+from epsilean.pytest_plugin import pytest_addoption, pytest_configure
+
+__all__ = ["pytest_addoption", "pytest_configure"]
+
+
+def pytest_itemcollected(item: pytest.Item) -> None:
+    file = Path(os.path.relpath(item.path, item.config.invocation_params.dir)).as_posix()
+    test = {
+        "place": "::".join([file, *item.nodeid.partition("::")[2].partition("[")[0].split("::")]),
+        "theorems": [str(name) for mark in item.iter_markers("theorem") for name in mark.args],
+    }
+    item.user_properties.append(("epsilean_test", json.dumps(test)))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Iterator[None]:
+    def note(name: str, claimed: float, found: LowerBound) -> None:
+        at_delta = f" at δ = {found.delta:g}" if found.delta else ""
+        bound = {
+            "quantity": f"ε{at_delta}" if name == "epsilon" else "ρ",
+            "claimed": claimed,
+            "measured": found.epsilon_lower if name == "epsilon" else found.rho_lower,
+            "detail": f"From {found.samples:,} runs on each input: {found.evidence}.",
+            "false_alarm": 1 - found.confidence,
+        }
+        item.user_properties.append(("epsilean_bound", json.dumps(bound)))
+
+    search.LISTENERS.append(note)
+    try:
+        return (yield)
+    finally:
+        search.LISTENERS.remove(note)

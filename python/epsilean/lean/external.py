@@ -1,0 +1,118 @@
+"""Someone else's lake project, which requires epsilean: its theorems, and its links to Python."""
+
+import json
+import os
+import tempfile
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from epsilean.errors import InputError
+from epsilean.lean import catalog, citations, index, project
+from epsilean.lean.catalog import Catalog, Entry
+
+_LAKEFILES = ("lakefile.toml", "lakefile.lean")
+_NOT_SOURCES = {"__pycache__", "build", "dist", "node_modules", "site-packages"}
+
+
+def files(folder: Path, *suffixes: str) -> Iterator[Path]:
+    """Yield a project's own files, leaving out hidden folders, builds and environments."""
+    for parent, children, names in os.walk(folder):
+        skipped = "pyvenv.cfg" in names or "conda-meta" in children
+        children[:] = [] if skipped else sorted(set(children) - _NOT_SOURCES)
+        children[:] = [child for child in children if not child.startswith(".")]
+        found = (Path(parent, name) for name in sorted(names) if name.endswith(suffixes))
+        yield from (file for file in found if not skipped and file.is_file())
+
+
+def lake_folder(folder: Path) -> Path:
+    """Return the folder itself if it has a lakefile, or else the one within it that has."""
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. Name the one that holds the lake project.")
+    if any((folder / name).is_file() for name in _LAKEFILES):
+        return folder.resolve()
+    within = sorted({file.parent for file in files(folder, *_LAKEFILES)})
+    if len(within) != 1:
+        problem = f"several: {', '.join(map(str, within))}" if within else "none"
+        raise InputError(
+            f"Name a folder with one lakefile.toml or lakefile.lean. {folder} has {problem}."
+        )
+    return within[0].resolve()
+
+
+def _lake_errors(output: str) -> str:
+    """Start from the first error, which is the cause of the rest."""
+    return output[max(output.find("error:"), 0) :][:4000]
+
+
+def _lake(root: Path, *arguments: str | Path) -> str:
+    result = project.run("lake", *arguments, root=root)
+    if "unknown module `Tools.Index`" in result.stdout:
+        raise InputError(
+            f"The project in {root} does not require epsilean. Add it to its lakefile."
+        )
+    if result.returncode:
+        output = _lake_errors(result.stdout)
+        raise InputError(f"The project in {root} does not build. Mend it.\n{output}")
+    return result.stdout
+
+
+def _build(root: Path) -> list[str]:
+    """Build every library of the project, and name their modules."""
+    with tempfile.TemporaryDirectory() as folder:
+        _lake(root, "translate-config", "toml", configuration := Path(folder, "lakefile.toml"))
+        listed = tomllib.loads(configuration.read_text(encoding="utf-8")).get("lean_lib", [])
+    if not listed:
+        raise InputError(f"The lakefile in {root} has no lean_lib. Declare the library of proofs.")
+    libraries = [f"/{library['name']}" for library in listed]
+    _lake(root, "build", "+Tools.Index", *libraries)
+    answer = _lake(root, "query", "--json", *(f"{name}:modules" for name in libraries))
+    lists = answer.splitlines()[-len(libraries) :]
+    return sorted({module for line in lists for module in json.loads(line)})
+
+
+def export(folder: Path) -> dict[str, Any]:
+    """Build the project, and ask Lean for the index of its theorems."""
+    root = lake_folder(folder)
+    (root / ".lake").mkdir(exist_ok=True)
+    with FileLock(root / ".lake" / "epsilean.lock"):
+        modules = _build(root)
+        return index.ask_lean(
+            ["lake", "env", "lean"], root, modules, scope=f"for {' '.join(modules)}"
+        )
+
+
+def resolve(name: str, theirs: dict[str, Entry]) -> str:
+    """Return the full name of the theorem that a link means, or the name itself if none."""
+    found = [] if name in index.claims() else catalog.matches(name, theirs)
+    return found[0] if len(found) == 1 else name
+
+
+def link_fault(name: object, theirs: dict[str, Entry]) -> str | None:
+    """Say what is wrong with a link, unless it names a claim of ours or a proved theorem."""
+    if not isinstance(name, str):
+        return f"A theorem's name must be a string, not {name!r}."
+    if (full := resolve(name, theirs)) in theirs:
+        return catalog.unproved(theirs[full])
+    if name in index.claims():
+        return None
+    hint = catalog.hint(name, [*theirs, *index.claims()])
+    return f"{name!r} is neither a claim of epsilean nor one theorem of the Lean project.{hint}"
+
+
+def load(folder: Path) -> tuple[Catalog, dict[str, Entry]]:
+    """Return our catalog extended by the project's, with its links, and its theorems alone."""
+    exported, ours = export(folder), catalog.shipped()
+    roots = [lake_folder(folder) / root for root in exported["roots"]]
+    theirs = catalog.with_sources(exported["claims"], roots)
+    definitions = ours.definitions | catalog.with_sources(exported["definitions"], roots)
+    links = citations.scan_files(folder, files(folder, ".py"))
+    for side in ("code", "tests"):
+        written, links[side] = links[side], {}
+        for name, places in written.items():
+            links[side].setdefault(resolve(name, theirs), []).extend(places)
+    claims = theirs | {name: claim for name, claim in ours.claims.items() if name not in theirs}
+    return Catalog(claims, definitions, links, folder.joinpath), theirs

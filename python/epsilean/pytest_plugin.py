@@ -1,0 +1,84 @@
+"""Checks that `@pytest.mark.theorem` and `@implements` name theorems that Lean has proved.
+
+pytest loads this in every suite, so it imports nothing more and runs no Lean until a link is met.
+"""
+
+from functools import cached_property
+from typing import Any
+
+import pytest
+
+from epsilean import links
+from epsilean.errors import InputError, VerificationError
+
+
+class _Checker:
+    def __init__(self, config: pytest.Config) -> None:
+        self._setting = config.getini("lean_project")
+        self._base = config.inipath.parent if config.inipath else config.rootpath
+
+    @cached_property
+    def _theorems(self) -> dict[str, Any] | str:
+        """The project's theorems by name, or why they cannot be had."""
+        from epsilean.lean import external
+
+        try:
+            exported = external.export(self._base / self._setting) if self._setting else {}
+        except (InputError, VerificationError, OSError) as error:
+            return f"lean_project: {error}"
+        return {theorem["name"]: theorem for theorem in exported.get("claims", [])}
+
+    def require(self, names: tuple[object, ...]) -> None:
+        from epsilean.lean import external
+
+        if not names:
+            pytest.fail('Name a theorem, as in @pytest.mark.theorem("name").', pytrace=False)
+        if isinstance(self._theorems, str):
+            pytest.fail(self._theorems, pytrace=False)
+        faults = [fault for name in names if (fault := external.link_fault(name, self._theorems))]
+        if faults and not self._setting:
+            faults.append("For theorems of your own, set pytest's option lean_project.")
+        if faults:
+            pytest.fail("\n".join(faults), pytrace=False)
+
+
+_CHECKER = pytest.StashKey[_Checker]()
+
+
+class _Implementation(pytest.Item):
+    """Stands for one use of `@implements`, so that a wrong name fails like a test."""
+
+    def runtest(self) -> None:
+        self.config.stash[_CHECKER].require(links.FOREIGN[self.name])
+
+    def reportinfo(self) -> tuple[Any, None, str]:
+        return self.path, None, f"@implements on {self.name}"
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addini("lean_project", "The folder of the lake project whose theorems the tests name")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "theorem(*names): the Lean theorems that the test exercises")
+    config.stash[_CHECKER] = _Checker(config)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.Item]) -> None:
+    """Add a failing item for each `@implements` that was imported and names no proved theorem."""
+    marked = any(item.get_closest_marker("theorem") for item in items)
+    if not (marked or session.config.getini("lean_project")):
+        return
+    for place, names in sorted(links.FOREIGN.items()):
+        try:
+            session.config.stash[_CHECKER].require(names)
+        except pytest.fail.Exception:
+            items.append(_Implementation.from_parent(session, name=place, nodeid=place))
+
+
+# Before pytest's own hook, so that skip and xfail cannot hide a wrong name.
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    for mark in item.iter_markers("theorem"):
+        item.config.stash[_CHECKER].require(mark.args)
