@@ -219,6 +219,14 @@ def test_a_folder_with_no_project_is_refused(command, tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+def test_another_toolchain_is_refused_before_anything_is_built(lean, tmp_path):
+    (tmp_path / "lakefile.toml").touch()
+    (tmp_path / "lean-toolchain").write_text("leanprover/lean4:v4.20.0\n")
+    result = run("lean", "theorems", "--project", tmp_path)
+    assert (result.exit_code, "names another Lean" in result.stderr) == (2, True)
+    assert not (tmp_path / ".lake").exists()
+
+
 def test_a_mistyped_sources_file_is_refused_before_lean_runs(lean, tmp_path):
     (tmp_path / "lakefile.toml").touch()
     sources = (EXAMPLE / "sources.toml").read_text(encoding="utf-8")

@@ -11,7 +11,7 @@ from typing import Any
 from filelock import FileLock
 
 from epsilean.errors import InputError
-from epsilean.lean import catalog, citations, index, project
+from epsilean.lean import catalog, citations, index, project, toolchain
 from epsilean.lean.catalog import Catalog, Entry
 
 _LAKEFILES = ("lakefile.toml", "lakefile.lean")
@@ -49,7 +49,7 @@ def _lake_errors(output: str) -> str:
 
 
 def _lake(root: Path, *arguments: str | Path) -> str:
-    result = project.run("lake", *arguments, root=root)
+    result = project.run("lake", "--keep-toolchain", *arguments, root=root)
     if "unknown module `Tools.Index`" in result.stdout:
         raise InputError(
             f"The project in {root} does not require epsilean. Add it to its lakefile."
@@ -77,6 +77,9 @@ def _build(root: Path) -> list[str]:
 def export(folder: Path) -> dict[str, Any]:
     """Build the project, and ask Lean for the index of its theorems."""
     root = lake_folder(folder)
+    pin = root / "lean-toolchain"
+    if pin.is_file() and not pin.read_bytes().strip().endswith(toolchain.VERSION.encode()):
+        raise InputError(f"{pin} names another Lean. Change it to {toolchain.ELAN_NAME}.")
     (root / ".lake").mkdir(exist_ok=True)
     with FileLock(root / ".lake" / "epsilean.lock"):
         modules = _build(root)

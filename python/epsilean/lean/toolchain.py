@@ -15,7 +15,7 @@ from epsilean.errors import InputError
 
 VERSION = "4.33.0"
 DOWNLOAD_NOTICE = f"Lean {VERSION} is a download of about 0.8 GB, and takes about 4 GB on disk."
-_ELAN_NAME = f"leanprover/lean4:v{VERSION}"
+ELAN_NAME = f"leanprover/lean4:v{VERSION}"
 # Written last, so that an interrupted installation is never mistaken for a whole one.
 _INSTALLED_MARK = "installed"
 
@@ -41,8 +41,8 @@ def _output(*command: str) -> str:
 
 def find() -> Path | None:
     """Return the folder that holds `lean` and `lake`. This never downloads anything."""
-    if shutil.which("elan") and _ELAN_NAME in _output("elan", "toolchain", "list").split():
-        return Path(_output("elan", "run", _ELAN_NAME, "lean", "--print-prefix")) / "bin"
+    if shutil.which("elan") and ELAN_NAME in _output("elan", "toolchain", "list").split():
+        return Path(_output("elan", "run", ELAN_NAME, "lean", "--print-prefix")) / "bin"
     if (_conda_prefix() / _INSTALLED_MARK).exists():
         return _conda_prefix() / "bin"
     # With elan, `lean` on the path is a proxy, and merely asking its version can start a download.
@@ -64,7 +64,7 @@ def install() -> Path:
     """Install Lean with elan if that is present, else from conda-forge. Return its folder."""
     with FileLock(cache_folder() / "install.lock"):
         if find() is None and shutil.which("elan"):
-            subprocess.run(["elan", "toolchain", "install", _ELAN_NAME], check=False)
+            subprocess.run(["elan", "toolchain", "install", ELAN_NAME], check=False)
         if find() is None:
             _install_from_conda_forge()
     return program("lean").parent
