@@ -149,3 +149,15 @@ def test_false_is_not_a_seed_and_true_is_refused(no):
     assert model.fit(np.zeros((9, 1))).receipt_["private"]
     with pytest.raises(ValueError, match="whole number"):
         model.set_params(insecure_seed=True).fit(np.zeros((9, 1)))
+
+
+def test_the_tables_are_kept_when_there_is_room_for_nothing_else(monkeypatch):
+    def write_only_tables(place, files, write=saving._write_files):
+        if "report.html" in files:
+            raise OSError(28, "No space left on device")
+        write(place, files)
+
+    monkeypatch.setattr(saving, "_write_files", write_only_tables)
+    monkeypatch.setattr(saving, "_data_folder", Path.cwd)
+    kept = Path(re.search(r"The release is in (.*)\.", run(*KMEANS).stderr)[1])
+    assert {path.name for path in kept.iterdir()} == {"centers.csv", "receipt.json", "sizes.csv"}

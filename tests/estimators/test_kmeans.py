@@ -135,7 +135,7 @@ def test_a_saved_release_is_hashed_and_never_overwritten(tmp_path):
     model = seeded().fit(FRAME.rename(columns={"a": r"$\bad$ 年龄"}))
     folder = model.save(tmp_path / "out")
     hashes = json.loads((folder / "receipt.json").read_text())["outputs"]
-    assert sorted(hashes) == ["centers.csv", "clusters.png", "sizes.csv"]
+    assert sorted(hashes) == ["centers.csv", "clusters.png", "report.html", "sizes.csv"]
     assert all(sha256((folder / n).read_bytes()).hexdigest() == h for n, h in hashes.items())
     saved = np.loadtxt(folder / "centers.csv", delimiter=",", skiprows=1, encoding="utf-8")
     assert np.array_equal(saved, model.cluster_centers_)

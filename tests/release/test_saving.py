@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from epsilean import InputError
-from epsilean.release.saving import Destination, Release, check_destination, write_folder
+from epsilean.release.saving import Destination, Release, Release, check_destination, write_folder
 
 
 class Made(Release):
@@ -87,7 +87,7 @@ def test_a_paid_release_whose_folder_was_taken_meanwhile_is_kept(tmp_path):
     with Destination(tmp_path / "out") as destination:
         (tmp_path / "out" / "x").mkdir(parents=True)
         with pytest.raises(InputError, match="not empty"):
-            destination.write({"x": b"paid"}, paid=True)
+            destination.write({"x": b"paid"}, paid=Release())
     assert (destination.saved_in / "x").read_bytes() == b"paid"
     assert set(tmp_path.iterdir()) == {tmp_path / "out", destination.saved_in}
 

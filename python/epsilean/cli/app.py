@@ -11,6 +11,7 @@ from typer import Exit, Option, Typer
 from epsilean.cli import lean, ledger, site
 from epsilean.cli.assign import assign
 from epsilean.cli.audit import audit
+from epsilean.cli.compare import compare
 from epsilean.cli.demo import demo
 from epsilean.cli.experiment import experiment
 from epsilean.cli.federated import federated
@@ -77,7 +78,7 @@ def _group(summary: str, *commands: Callable[..., None]) -> Typer:
 app = _group(
     "Release clusters and synthetic tables under differential privacy, with proofs in Lean."
     "\n\n\b\nExample:\n  epsilean demo --out demo",
-    *(demo, kmeans, assign, synth, federated, verify, audit, schema, sweep, experiment),
+    *(demo, kmeans, assign, synth, compare, federated, verify, audit, schema, sweep, experiment),
 )
 app.add_typer(
     _group(

@@ -111,7 +111,7 @@ def run_and_save(
                 made = job.publish(plan.run(rows, forecast.analyst, forecast.needs, spent), plan)
             if destination is not None:
                 failures: list[str] = []
-                destination.write(made.files(failures.append), paid=True)
+                destination.write(made.files(failures.append), paid=made)
                 for failure in failures:
                     report.warn(failure)
             show(made)

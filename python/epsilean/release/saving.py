@@ -34,10 +34,10 @@ class Release:
         """Name the files that the release can do without, each with what draws it."""
         raise NotImplementedError
 
-    def files(self, warn: Callable[[str], object]) -> dict[str, bytes]:
+    def files(self, warn: Callable[[str], object], *, pictures: bool = True) -> dict[str, bytes]:
         """Return every file, with a receipt that holds the hash of each of the others."""
         files = self.tables()
-        for name, draw in self.pictures().items():
+        for name, draw in self.pictures().items() if pictures else ():
             try:
                 files[name] = draw()
             except Exception as error:  # the tables are paid for, whatever went wrong here
@@ -123,8 +123,8 @@ class Destination:
         if not self._complete:
             shutil.rmtree(self.staging, ignore_errors=True)
 
-    def write(self, files: Files, *, paid: bool = False) -> Path:
-        """Write the folder. If that fails, `paid` files are kept wherever there is room."""
+    def write(self, files: Files, *, paid: Release | None = None) -> Path:
+        """Write the folder, or else keep a `paid` release where there is room: whole, or bare."""
         try:
             _write_files(self.staging, files)
             self._complete = True
@@ -135,6 +135,8 @@ class Destination:
             self._complete = False
             if paid:
                 self._rescue(files)
+            if paid and not self._rescued:
+                self._rescue(paid.files(warnings.warn, pictures=False))
             raise _cannot_write(self._shown, error) from None
 
     def _rescue(self, files: Files) -> None:

@@ -1,10 +1,12 @@
 """The noisy counts that a release paid for, in one shape for every method. All of it is public."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from epsilean.core.arrays import FloatArray
+from epsilean.core.grid import Grid
 from epsilean.core.statistics import Recoding
 from epsilean.synthesis.gridded import grid_of
 from epsilean.synthesis.methods import Outcome
@@ -42,10 +44,11 @@ def measurements_of(schema: Schema, outcome: Outcome) -> list[MeasuredTable]:
             shape = [len(axis) for axis in bins]
             counts = noisy.measured.counts[start : (start := start + int(np.prod(shape)))]
             tables.append(MeasuredTable(columns, bins, counts.reshape(shape), noisy.error_bar))
+    grid = cache(lambda column: grid_of(schema.columns[column]))
     for table in outcome.chosen:
         axes = np.argsort([recoding.column for recoding in table.recodings])
         recodings = [table.recodings[axis] for axis in axes]
-        bins = tuple(_recoded_bins(schema.columns[r.column], r) for r in recodings)
+        bins = tuple(_recoded_bins(schema.columns[r.column], grid(r.column), r) for r in recodings)
         columns = tuple(recoding.column for recoding in recodings)
         tables.append(MeasuredTable(columns, bins, table.counts.transpose(axes), table.error_bar))
     return tables
@@ -65,9 +68,8 @@ def _declared_bins(column: Column) -> tuple[Bin, ...]:
     return (*bins, *[Bin("missing", missing=True)] * bool(column.missing))
 
 
-def _recoded_bins(column: Column, recoding: Recoding) -> tuple[Bin, ...]:
+def _recoded_bins(column: Column, grid: Grid, recoding: Recoding) -> tuple[Bin, ...]:
     assert recoding.cuts is not None
-    grid = grid_of(column)
     starts = np.append(0, recoding.cuts)
     stops = np.minimum(np.append(recoding.cuts, grid.size), grid.size)
     lows, highs, nexts = (grid.values(codes).tolist() for codes in (starts, stops - 1, stops))
@@ -79,7 +81,7 @@ def _recoded_bins(column: Column, recoding: Recoding) -> tuple[Bin, ...]:
         missing = bool(column.missing and group == recoding.groups[-1])
         if own and isinstance(column, NumericColumn):
             low, high = lows[own[0]], highs[own[-1]]
-            label = _span(column, low, high, nexts[own[-1]]) + " or missing" * missing
+            label = _span(column, grid, low, high, nexts[own[-1]]) + " or missing" * missing
             bins.append(Bin(label, low, high, missing=missing))
         else:
             categories = tuple(code for run in own for code in range(starts[run], stops[run]))
@@ -88,12 +90,11 @@ def _recoded_bins(column: Column, recoding: Recoding) -> tuple[Bin, ...]:
     return tuple(bins)
 
 
-def _span(column: NumericColumn, low: float, high: float, following: float) -> str:
+def _span(column: NumericColumn, grid: Grid, low: float, high: float, following: float) -> str:
     """Name a run of the grid. One that begins just after a round number is "over" that number."""
     show = column.display
     if low == high or column.integer:
         return " to ".join(dict.fromkeys([show(low), show(high)]))
-    grid = grid_of(column)
     before = float(grid.values(max(grid.codes(low) - 1, 0)))
     start = f"over {show(before)}" if _digits(before) < _digits(low) - 2 else show(low)
     is_open = not np.isnan(following) and _digits(following) < _digits(high)

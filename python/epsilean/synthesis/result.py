@@ -1,12 +1,17 @@
 """A finished synthetic release. It holds nothing but what may be published."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from epsilean.core.receipt import Receipt
+from epsilean.release.report.markup import REPORT_NAME
 from epsilean.release.saving import Release
+from epsilean.synthesis.measurements import measurements_of
 from epsilean.synthesis.methods import Outcome
+from epsilean.synthesis.report.counts import MEASUREMENTS_NAME, measurements_csv
+from epsilean.synthesis.report.page import table_page
+from epsilean.synthesis.report.profile import Profile
 from epsilean.synthesis.rows import SyntheticTable
 from epsilean.synthesis.workload import Workload
 
@@ -40,12 +45,22 @@ class SyntheticRelease(Release):
         return {TABLE_NAME: self._rows.to_csv()}
 
     def pictures(self) -> dict[str, Callable[[], bytes]]:
-        return {} if self._outcome.chosen else {PLOT_NAME: self._plot}
 
-    def _plot(self) -> bytes:
-        from epsilean.synthesis.plot import plot_marginals
+        schema, profile = self._rows.schema, Profile(self._rows)
+        measured = cache(lambda: measurements_of(schema, self._outcome))
 
-        return plot_marginals(self._workload, self._outcome, private=self.receipt["private"])
+        def plot() -> bytes:
+            from epsilean.synthesis.plot import plot_marginals
+
+            return plot_marginals(profile, private=self.receipt["private"])
+
+        pictures = {
+            PLOT_NAME: plot,
+            REPORT_NAME: lambda: table_page(profile, self._workload, measured(), self.receipt),
+        }
+        if self._outcome.noisy or self._outcome.chosen:
+            pictures[MEASUREMENTS_NAME] = lambda: measurements_csv(schema, measured())
+        return pictures
 
     def __repr__(self) -> str:
         seeded = "" if self.receipt["private"] else ", seeded and NOT private"

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,13 @@ from epsilean.core.lattice import Lattice
 from epsilean.core.queries import Relation
 from epsilean.errors import InputError
 from epsilean.tables.entries import ANY_ROWS
+from epsilean.tables.header import Header
 from epsilean.tables.schema import Schema, positional_names
 from epsilean.vault.notes import Report, tell_of_table
+from epsilean.vault.public import guess_names
 from epsilean.vault.reading.partitions import is_partitioned, partitions_of
 from epsilean.vault.reading.table import column_names, open_table
+from epsilean.vault.sources import about
 
 _MATRIX_ENTRIES = 2**20
 _FILLED = "Cells that are empty or unreadable were filled in, so some rows may be misplaced."
@@ -37,6 +41,25 @@ def features(data: Any, schema: Schema, relation: Relation, report: Report) -> F
     assert table.repairs is not None
     tell_of_table(table.repairs, relation, report)
     return rows
+
+
+def values(path: Path, schema: Schema, report: Report) -> FloatArray:
+    """Return the values of every row that can be read, of shape (columns, n), with n at least 1."""
+    table = open_table(path, _for_other_rows(schema, path), "add-remove")
+    with about(str(path)):
+        blocks = list(table.values())
+    if not blocks:
+        raise InputError(f"{path} has no row that can be read, so there is nothing to compare.")
+    assert table.repairs is not None
+    for line in (*table.repairs.notes, *table.repairs.messages()):
+        report.note(f"{path}: {line}")
+    return np.concatenate(blocks, axis=1)
+
+
+def names_among(path: Path, schema: Schema) -> list[str]:
+    """Return the schema's columns that a file's header has, or all of them if it has none."""
+    header = Header(guess_names(path), "")
+    return [name for name in schema.names if header.matches(name)] or list(schema.names)
 
 
 def squared_distances(

@@ -88,6 +88,11 @@ class Table:
                 codes[:, index] = np.where(status[index] == Status.MISSING, shape[index] - 1, cells)
             yield codes
 
+    def values(self) -> Iterator[NDArray[np.float64]]:
+        """Yield blocks of shape (columns, n), in which a missing value is NaN."""
+        for values, status in self._repaired(strict=True):
+            yield np.where(status == Status.MISSING, np.nan, values)
+
     def check(self) -> Repairs:
         """Read every row, refusing a broken file, or a column in which nothing can be read.
 

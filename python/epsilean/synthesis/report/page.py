@@ -1,0 +1,210 @@
+"""The page of a synthetic table."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from math import comb
+
+import numpy as np
+
+from epsilean.core.receipt import Receipt
+from epsilean.release.report.common import release_page
+from epsilean.release.report.markup import (
+    Content,
+    counted,
+    folded,
+    percent,
+    points,
+    some,
+    table,
+    tag,
+)
+from epsilean.synthesis.measurements import MeasuredTable
+from epsilean.synthesis.report.charts import is_binned
+from epsilean.synthesis.report.drawing import column_card, matrix, pair_card
+from epsilean.synthesis.report.profile import Profile
+from epsilean.synthesis.workload import Workload
+from epsilean.tables.schema import NumericColumn
+
+_MAX_PAIRS = 12
+_FILES = {
+    "synthetic.csv": "The synthetic table",
+    "measurements.csv": "Every noisy count, with its proved error bar",
+    "marginals.png": "A picture of some columns and pairs",
+}
+
+
+def table_page(
+    profile: Profile, workload: Workload, measured: Sequence[MeasuredTable], receipt: Receipt
+) -> bytes:
+    """Describe a table. The Net mechanism has `measured` nothing, and is scored on `workload`."""
+    schema, facts = workload.schema, _Facts(profile, workload, measured, receipt)
+    rules = [tag("li", rule.describe()) for rule in schema.rules]
+    intro = (
+        f"{counted(len(profile.table), 'made-up row')} of {counted(len(schema.columns), 'column')}"
+        ", which resemble private data in some ways and not in others. This page says which. It "
+        "was made from the release alone, so every chart shows the synthetic table."
+    )
+    sections = {
+        "What not to trust": facts.cautions(),
+        "Columns": facts.columns(),
+        "Pairs of columns": facts.pairs() if len(schema.columns) > 1 else "",
+        "What was measured": facts.measurements(),
+        "Rules": [tag("p", "Every row obeys these."), tag("ul", rules)] if rules else "",
+    }
+    files = {name: text for name, text in _FILES.items() if measured or "measure" not in name}
+    return release_page("A synthetic table", intro, sections, files, schema, receipt)
+
+
+class _Facts:
+    """What follows from the measurements, section by section."""
+
+    def __init__(
+        self,
+        profile: Profile,
+        workload: Workload,
+        measured: Sequence[MeasuredTable],
+        receipt: Receipt,
+    ) -> None:
+        self._profile, self._workload, self._measured = profile, workload, measured
+        self._receipt, self._names = receipt, workload.schema.names
+        self._sets = {one.columns for one in measured} or set(workload.column_sets())
+        self._pairs = {pair for columns in self._sets for pair in combinations(sorted(columns), 2)}
+        self._bars: dict[int, int] = {}
+        for one in measured:
+            for column in one.columns:
+                self._bars[column] = min(self._bars.get(column, one.error_bar), one.error_bar)
+        # Each table adds up to the data's size, which the synthetic table need not have.
+        totals = [one.counts.sum() for one in measured] or [1]
+        weights = [1 / (one.counts.size * max(one.error_bar, 1) ** 2) for one in measured] or [1]
+        self._size = max(float(np.average(totals, weights=weights)), 1)
+
+    def cautions(self) -> Content:
+        items = {
+            "Any one row.": "No row is a person's record, even if it happens to match somebody.",
+            **(self._noise() if self._measured else self._net_bound()),
+            **self._relations(),
+            **self._numbers(),
+            "Standard errors and p-values.": "Software takes these rows for a real sample, and "
+            "knows nothing of the noise, so its intervals are wrong, and usually too narrow. "
+            "Explore here, and confirm on the real data.",
+            "Combinations that cannot occur.": "Rows can be impossible in any way that "
+            + (
+                "the rules below do not forbid." if self._workload.schema.rules else "noise allows."
+            ),
+            "Totals.": "The number of rows can be noisy, or chosen by the data holder, so use "
+            "shares. Unreadable rows were dropped or filled in, and how many is not released.",
+        }
+        return points(items)
+
+    def _noise(self) -> dict[str, str]:
+        usual = int(np.median([one.error_bar for one in self._measured]))
+        share = "all" if usual >= self._size else percent(usual / self._size)
+        return {
+            "Small groups.": f"A typical measured count has an error bar of ± {usual:,} rows, "
+            f"which is about {share} of the data. A group that is not several times that size "
+            "may be mere noise, and a rare group may be absent."
+        }
+
+    def _net_bound(self) -> dict[str, str]:
+        bound = self._receipt["parameters"].get("error_bound", 1)
+        if bound >= 1:
+            return {"Anything at all.": "The proved error bound says nothing at this budget."}
+        return {
+            "Small differences.": f"With 95% confidence, each query's share of the rows is within "
+            f"{100 * bound:.3g} percentage points of the truth. That is proved, and nothing finer."
+        }
+
+    def _relations(self) -> dict[str, str]:
+        count, items = len(self._names), {}
+        verb = "measured" if self._measured else "queried"
+        used = {column for columns in self._sets for column in columns}
+        if unused := [name for i, name in enumerate(self._names) if i not in used]:
+            items["Columns that no query mentions."] = f"These are random: {some(unused)}."
+        if len(self._pairs) < comb(count, 2):
+            paired = {column for pair in self._pairs for column in pair}
+            alone = [name for i, name in enumerate(self._names) if i in used - paired]
+            items[f"Pairs that were not {verb}."] = (
+                f"That is {comb(count, 2) - len(self._pairs):,} of the {comb(count, 2):,}. Their "
+                "relation may be weakened, lost or made up."
+                + (f" These were {verb} with no other: {some(alone)}." if alone else "")
+            )
+        if count > 2 and not any(len(columns) == count for columns in self._sets):
+            wider = sum(len(columns) > 2 for columns in self._sets)
+            items["Three or more columns at once."] = (
+                f"{'Only ' + counted(wider, 'such set') if wider else 'No such set'} "
+                f"{'were' if wider > 1 else 'was'} {verb}. Otherwise a regression with several "
+                "terms, or a relation within a subgroup, rests on the method's guess."
+            )
+        return items
+
+    def _numbers(self) -> dict[str, str]:
+        profile, items = self._profile, {}
+        numeric = {i: c for i, c in enumerate(profile.columns) if isinstance(c, NumericColumn)}
+        if binned := [c.name for i, c in numeric.items() if is_binned(c, profile.table.values(i))]:
+            items["Means and sums."] = (
+                f"Each value of {some(binned)} is only the middle of its bin. Where bins are wide, "
+                "a mean can be far off."
+            )
+        if numeric:
+            items["Extremes and fine detail."] = (
+                "Numbers were moved inside the codebook's bounds, and counted in ranges. The "
+                "largest and smallest values, and any detail within a range, are made up."
+            )
+        return items
+
+    def columns(self) -> Content:
+        cards = []
+        for position, chart in enumerate(self._profile.distributions):
+            bar = self._bars.get(position, 0)
+            notes = [f"Measured to ± {bar:,} rows at best"] if bar else []
+            cards.append(column_card(chart, *notes, doubtful=bar / self._size))
+        grey = " A grey bar is smaller than the noise." if self._measured else ""
+        about = f"Numbers with many values are drawn so that area is the share of the rows.{grey}"
+        return [tag("p", about), tag("div", cards, class_="cards")]
+
+    def pairs(self) -> Content:
+        profile, verb = self._profile, "measured" if self._measured else "queried"
+        cards = []
+        for pair in profile.strongest_pairs(_MAX_PAIRS):
+            how = f"{verb.capitalize()} together." if pair in self._pairs else f"Not {verb}."
+            note = f"Strength {profile.associations[pair]:.2f}. {how}"
+            cards.append(pair_card(*(profile.groups[column] for column in pair), note))
+        overview = (
+            "The darker a square, the more strongly its two columns are related in the synthetic "
+            f"table (Cramér's V, from 0 to 1). An orange dot marks a pair that was {verb} together."
+        )
+        each = "These are some of the strongest pairs. Each line's percentages add up to 100."
+        return [
+            [tag("p", overview), matrix(self._names, profile.associations, 1, self._pairs)]
+            if len(self._names) > 2
+            else "",
+            tag("p", each if cards else "No two columns are noticeably related."),
+            tag("div", cards, class_="cards large"),
+        ]
+
+    def measurements(self) -> Content:
+        if not self._measured:
+            return tag(
+                "p",
+                "No count was released. The Net mechanism drew the whole table at random, and "
+                "favoured tables that agree with the data on ",
+                f"{self._workload.describe_queries()}, about ",
+                f"{some([self._joined(columns) for columns in sorted(self._sets)])}.",
+            )
+        rows = (
+            [str(number), self._joined(one.columns), f"{one.counts.size:,}", f"± {one.error_bar:,}"]
+            for number, one in enumerate(self._measured, 1)
+        )
+        tables = counted(len(self._measured), "table")
+        chosen = "Most were chosen privately, as those that the fit so far got most wrong. "
+        about = (
+            f"The synthetic table was fitted to {tables} of noisy counts. "
+            f"{chosen * (self._receipt['method'] == 'adaptive')}It is proved that each count is "
+            "within its error bar of the truth, 19 times in 20. That is not proved of the same "
+            "count in the synthetic table, so to quote a figure, take it from measurements.csv."
+        )
+        listed = table(["Measurement", "Columns", "Counts", "95% error bar"], rows)
+        return [tag("p", about), folded(f"Show {tables}", listed, when=len(self._measured) > 15)]
+
+    def _joined(self, columns: Sequence[int]) -> str:
+        return " × ".join(self._names[column] for column in columns)

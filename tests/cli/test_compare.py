@@ -1,0 +1,69 @@
+import csv
+from pathlib import Path
+
+import pytest
+
+from support.commands import run
+from support.pages import text_of
+
+SCHEMA = """
+[columns]
+age = { min = 0, max = 99, integer = true, missing = ["N"] }
+status = { values = ["1", "2"], labels = ["Single", "<i>Married"] }
+sex = { values = ["F", "M"] }
+
+[[impossible]]
+age = { below = 15 }
+status = "2"
+
+[file]
+delimiter = ":"
+names = ["sex", "age", "status"]
+rows = 4
+"""
+COMPARE = ("compare", "real.txt", "made", "--schema", "schema.toml", "--out")
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("schema.toml").write_text(SCHEMA)
+    Path("real.txt").write_text("F:10:1\nM:10:1\nF:40:2\nM:N:2\n")
+    Path("made").mkdir()
+    Path("made/synthetic.csv").write_text("age,status\n" + "10,2\n10,2\n40,1\n40,1\n" * 2)
+    Path("made/receipt.json").touch()
+
+
+def lines_of(name):
+    return list(csv.reader(Path("out", f"NOT-PRIVATE-{name}").read_text().splitlines()))[1:]
+
+
+def test_the_figures_are_exact_and_marked_as_not_private():
+    result = run(*COMPARE, "out")
+    assert result.exit_code == 0
+    assert "NOT private" in result.stderr
+    assert "lacks them: sex" in result.stdout
+    assert lines_of("columns.csv") == [
+        ["age", "0.25", "20.0", "25.0", "10.0", "25.0"],
+        ["status", "0.0", "", "", "", ""],
+    ]
+    assert lines_of("pairs.csv") == [["age", "status", "1.0"]]
+    text = text_of(Path("out/NOT-PRIVATE-report.html").read_bytes())
+    for words in ("NOT private", "+25.0%", '"<i>Married".\n0\n4\n', "Synthetic: status, by age"):
+        assert words in text
+    assert all(path.name.startswith("NOT-PRIVATE-") for path in Path("out").iterdir())
+
+
+def test_a_comparison_stays_out_of_a_release():
+    result = run(*COMPARE, "made/checks/first")
+    assert (result.exit_code, "must stay out" in result.stderr) == (2, True)
+    assert not Path("made/checks").exists()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [("age,status\n", "no row"), ("x,y\n1,2\n", 'no column "age"')]
+)
+def test_a_table_that_cannot_be_compared_is_refused(text, cause):
+    Path("made/synthetic.csv").write_text(text)
+    result = run(*COMPARE, "out")
+    assert (result.exit_code, cause in result.stderr, Path("out").exists()) == (2, True, False)
