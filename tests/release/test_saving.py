@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from epsilean import InputError
-from epsilean.release.saving import Destination, Release, Release, check_destination, write_folder
+from epsilean.release.saving import Destination, Release, check_destination, write_folder
 
 
 class Made(Release):

@@ -191,7 +191,7 @@ def test_saving_writes_the_table_a_plot_and_their_hashes_once(tmp_path):
     assert pd.read_csv(out / "synthetic.csv").equals(made.table)
     saved = json.loads((out / "receipt.json").read_text())
     assert saved | {"outputs": None} == made.receipt | {"outputs": None}
-    names = ("synthetic.csv", "marginals.png")
+    names = ("synthetic.csv", "marginals.png", "measurements.csv", "report.html")
     assert saved["outputs"] == {n: sha256((out / n).read_bytes()).hexdigest() for n in names}
     assert made.receipt["outputs"].items() <= saved["outputs"].items()
     with pytest.raises(InputError, match="never overwritten"):

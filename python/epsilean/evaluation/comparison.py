@@ -190,9 +190,10 @@ def _pairs(comparison: Comparison) -> Content:
         distances[pair] = distance
     cards = []
     for pair, _ in pairs[:_MAX_PAIRS_DRAWN]:
-        groups = [grouped(schema.columns[i], comparison.values(i)) for i in pair]
+        first, second = [grouped(schema.columns[i], comparison.values(i)) for i in pair]
         cards += [
-            pair_card(*groups, table=i, side=side) for i, side in enumerate(("Real", "Synthetic"))
+            pair_card(first, second, table=i, side=side)
+            for i, side in enumerate(("Real", "Synthetic"))
         ]
     worst = ([schema.names[a], schema.names[b], f"{d:.1%}"] for (a, b), d in pairs)
     return [

@@ -93,7 +93,7 @@ def _protected(stated: Mapping[str, object]) -> tuple[str, str]:
 def _factor(epsilon: Fraction) -> str:
     if epsilon > _WEAK_EPSILON:
         return f"e^{loss(epsilon)}"
-    digits = 3 + max(0, -math.floor(math.log10(max(epsilon, 1e-9))) - 1)
+    digits = 3 + max(0, -math.floor(math.log10(max(float(epsilon), 1e-9))) - 1)
     return f"{float(round_up(Fraction(math.exp(epsilon) * (1 + 1e-15)), digits)):,.12g}"
 
 

@@ -81,7 +81,10 @@ def grouped(column: Column, tables: Sequence[FloatArray], most: int = _MAX_GROUP
             kept = np.argsort(-counts, kind="stable")[: most - 1]
         group = np.full(size, len(kept))
         group[kept] = np.arange(len(kept))
-        names = [*map(column.display, kept), *[f"{size - len(kept):,} others"] * (size > most)]
+        names = [
+            *map(column.display, kept.tolist()),
+            *[f"{size - len(kept):,} others"] * (size > most),
+        ]
         codes = [group[own] for own in positions]
     for own, values in zip(codes, tables, strict=True):
         own[np.isnan(values)] = len(names)

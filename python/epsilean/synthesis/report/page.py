@@ -168,7 +168,7 @@ class _Facts:
         for pair in profile.strongest_pairs(_MAX_PAIRS):
             how = f"{verb.capitalize()} together." if pair in self._pairs else f"Not {verb}."
             note = f"Strength {profile.associations[pair]:.2f}. {how}"
-            cards.append(pair_card(*(profile.groups[column] for column in pair), note))
+            cards.append(pair_card(profile.groups[pair[0]], profile.groups[pair[1]], note))
         overview = (
             "The darker a square, the more strongly its two columns are related in the synthetic "
             f"table (Cramér's V, from 0 to 1). An orange dot marks a pair that was {verb} together."

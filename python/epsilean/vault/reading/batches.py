@@ -85,7 +85,7 @@ class Batch:
     def _count_outside_quotes(self, mark: bytes, plain: Mask) -> Offsets:
         """Count the marks of each plainly quoted record, whose quotes come in pairs."""
         marks, quotes = self._find(mark), self._find(b'"')
-        counts = np.diff(np.searchsorted(marks, self._bounds))
+        counts: Offsets = np.diff(np.searchsorted(marks, self._bounds))
         owners = np.searchsorted(self._bounds, quotes, "right") - 1
         before = np.searchsorted(marks, quotes[plain[owners]])
         np.subtract.at(counts, owners[plain[owners]][::2], before[1::2] - before[::2])
@@ -94,7 +94,7 @@ class Batch:
     def _parse(self, plain: Mask, mark: bytes, width: int, positions: Sequence[int]) -> Block:
         edges = self._bounds[np.flatnonzero(np.diff(plain, prepend=False, append=False))]
         runs = [memoryview(self._text)[a:b] for a, b in edges.reshape(-1, 2).tolist()]
-        if runs[0][:3] == BOM_UTF8:  # Arrow drops one, but this belongs to a record
+        if bytes(runs[0][:3]) == BOM_UTF8:  # Arrow drops one, but this belongs to a record
             runs.insert(0, memoryview(BOM_UTF8))
         text = b"".join(runs) if runs[1:] else runs[0]
         names, wanted = list(map(str, range(width))), list(map(str, positions))
