@@ -10,7 +10,7 @@ from epsilean.audit.report import faults
 def test_a_sources_fault_is_caught_and_its_repair_is_not(fault):
     (broken,), (repaired,) = fault(), fault(repaired=True)
     assert broken.measured > 1.5 * broken.bound
-    assert not broken.is_violation
+    assert not broken.is_unexpected
     assert repaired.measured <= repaired.bound
     # Were the auditor to miss the fault like this, the command would fail.
-    assert repaired.is_violation
+    assert repaired.is_unexpected

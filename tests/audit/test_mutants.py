@@ -17,6 +17,7 @@ from support.mutation import (
     HALVED_GAUSSIAN_NOISE,
     HALVED_LAPLACE_NOISE,
     NO_CLIPPING,
+    At,
     Edit,
     mutated,
 )
@@ -44,12 +45,11 @@ CHECKS = {
     "marginals pure": replaying("Laplace marginals, replacing a row"),
     "net": replaying("Net on points, replacing a row"),
     "net rho": replaying("Net at a ρ, replacing a row"),
+    "adaptive": replaying("Adaptive synthesis, replacing a row"),
     "feddp row": replaying("FedDP with sums, adding a row"),
     "feddp client": replaying("FedDP with sums, adding a client"),
 }
 
-ADD_NOISE = "vault.curator.Curator._add_noise"
-L2 = "core.queries.l2_sensitivity_squared"
 NOISE = "noise.astype(object)"
 
 # Each mutant's check, words from the finding that must catch it, and then its edits.
@@ -60,7 +60,7 @@ MUTANTS = {
         "feddp row",
         "second_moment) moved",
         Edit(
-            "vault.totals.rows.clip",
+            At.ROWS_CLIP,
             "np.maximum(clipping.radii[labels], norms)",
             "clipping.radii[labels]",
         ),
@@ -69,7 +69,7 @@ MUTANTS = {
         "feddp client",
         "second_moment) moved",
         Edit(
-            "vault.totals.clients._clip_clients",
+            At.CLIP_CLIENTS,
             "min(unclipped, limit // max(norm, 1))",
             "unclipped",
         ),
@@ -77,100 +77,112 @@ MUTANTS = {
     "clients clipped in L2 where L1 is due": (
         "feddp client",
         "cluster_counts) moved",
-        Edit("vault.totals.clients._clip_clients", "statistic.norm", "'l2'"),
+        Edit(At.CLIP_CLIENTS, "statistic.norm", "'l2'"),
     ),
     "noise for C where C² is due": (
         "feddp row",
         "second_moment) moved",
-        Edit(L2, "bound**4", "bound**2"),
+        Edit(At.L2_SENSITIVITY_SQUARED, "bound**4", "bound**2"),
     ),
     "replaced sums miss a factor 2": (
         "lloyd replace",
         "cluster_sums) moved by 1.41",
-        Edit(L2, "4 if replace", "2 if replace"),
+        Edit(At.L2_SENSITIVITY_SQUARED, "4 if replace", "2 if replace"),
     ),
     "replaced counts miss a factor 2": (
         "lloyd replace",
         "cluster_counts) moved by 1.41",
-        Edit(L2, "(2 if replace else 1) * statistic.bound\n", "statistic.bound\n"),
+        Edit(
+            At.L2_SENSITIVITY_SQUARED,
+            "(2 if replace else 1) * statistic.bound\n",
+            "statistic.bound\n",
+        ),
     ),
     "Laplace noise misses a factor 2": (
         "marginals pure",
         "moved by 2 times",
-        Edit("core.queries.l1_sensitivity", "(2 if", "(1 if"),
+        Edit(At.L1_SENSITIVITY, "(2 if", "(1 if"),
     ),
     "selection misses a factor 2": (
         "net",
         "lost 2000, but was charged 1000",
-        Edit("core.queries.Selection.rate", "2 * ", ""),
+        Edit(At.SELECTION_RATE, "2 * ", ""),
     ),
     "the Gaussian is charged half": (
         "lloyd add",
         "but was charged",
-        Edit("core.queries.cost", "(2 * sigma_squared)", "(4 * sigma_squared)"),
+        Edit(At.COST, "(2 * sigma_squared)", "(4 * sigma_squared)"),
     ),
     "selection is charged ε²/16": (
         "net rho",
         "lost 1000, but was charged 500",
-        Edit("core.queries.cost", "** 2 / 8", "** 2 / 16"),
+        Edit(At.COST, "**2 / 8", "**2 / 16"),
     ),
     "a group costs k, not k²": (
         "lloyd group",
         "but was charged",
-        Edit("core.queries.cost", "group**2", "group"),
-        Edit("core.queries.gaussian_query", "group**2", "group"),
+        Edit(At.COST, "group**2", "group"),
+        Edit(At.GAUSSIAN_QUERY, "group**2", "group"),
     ),
     "a row is in only one marginal": (
         "marginals add",
         "marginal_counts) moved",
-        Edit("core.statistics.MarginalCounts.bound", "len(self.marginals)", "1"),
+        Edit(At.MARGINAL_COUNTS_BOUND, "len(self.marginals)", "1"),
+    ),
+    "a replaced row moves a marginal's score only once": (
+        "adaptive",
+        "marginal_selection) moved by 2",
+        Edit(At.SCORE_SENSITIVITY, "return 2 if", "return 1 if"),
+    ),
+    "the noise is shrunk after it is drawn": (
+        "lloyd add",
+        "not its exact value plus the noise",
+        Edit(At.CURATOR_ADD_NOISE, NOISE, f"{NOISE} * 9 // 10"),
     ),
     "the budget is never spent": (
         "greedy gaussian",
         "ρ",
-        Edit("vault.curator.Curator._charge", "self._remaining = left", "pass"),
+        Edit(At.CURATOR_CHARGE, "self._remaining = left", "pass"),
     ),
     "the curator opens with twice the budget": (
         "lloyd add",
         "more than the stated budget",
-        Edit("core.guarantee.Guarantee.budget", "rho=self.rho", "rho=2 * self.rho"),
+        Edit(At.GUARANTEE_BUDGET, "rho=self.rho", "rho=2 * self.rho"),
     ),
     "an exact count in the receipt": (
         "lloyd add",
         "published something else",
-        Edit("core.receipt.make_receipt", '"method": method', '"n": curator._engine.size()'),
+        Edit(At.PLAN_RECEIPT, "parameters=parameters", "parameters={'n': curator._engine.size()}"),
     ),
     "exact sizes in the output": (
         "lloyd add",
         "published something else",
         Edit(
-            "algorithms.kmeans.lloyd.noisy_lloyd",
+            At.NOISY_LLOYD,
             "Clustering(centers, counts)",
-            "Clustering(centers, gate._engine.totals([ClusterCounts(nearest)])[0])",
+            "Clustering(centers, gate._curator._engine.totals([ClusterCounts(nearest)])[0])",
         ),
     ),
     "an exact count steers the analyst": (
         "lloyd add",
         "fewer queries",
         Edit(
-            "algorithms.kmeans.lloyd.noisy_lloyd",
+            At.NOISY_LLOYD,
             "range(rounds - from_mean)",
-            "range(rounds - gate._engine.size() % 2)",
+            "range(rounds - gate._curator._engine.size() % 2)",
         ),
     ),
     "the number of rows is taken as public": (
         "marginals add",
         "published something else",
-        Edit("vault.curator.Curator.public_size", "raise ValueError", "str"),
-        Edit(
-            "algorithms.synthesis.marginals.measure", 'gate.relation.neighbors == "replace"', "True"
-        ),
+        Edit(At.CURATOR_PUBLIC_SIZE, "raise ValueError", "str"),
+        Edit(At.MARGINALS_MEASURE, 'gate.relation.neighbors == "replace"', "True"),
     ),
     "the fitted estimator keeps labels": (
         "split",
         "published something else",
         Edit(
-            "estimators.kmeans.KMeans.fit",
+            At.KMEANS_FIT,
             "return self",
             "self.labels_ = self.predict(X); return self",
         ),
@@ -178,14 +190,14 @@ MUTANTS = {
     "the radius is read from the data": (
         "lloyd add",
         "cluster_sums) moved",
-        Edit("estimators.kmeans.KMeans.fit", "=self.radius", "=float(abs(X).max(initial=1))"),
+        Edit(At.KMEANS_FIT, "=self.radius", "=float(abs(X).max(initial=1))"),
     ),
     "rows are assigned by position under add/remove": (
         "lloyd add",
         "cluster_sums) moved",
-        Edit("core.queries._require_covered", "if not sound or", "if"),
+        Edit(At.REQUIRE_COVERED, "if not sound or", "if"),
         Edit(
-            "algorithms.kmeans.lloyd.noisy_lloyd",
+            At.NOISY_LLOYD,
             "ClusterSums(rule, unit_ball)",
             "ClusterSums(__import__('sys').modules[Nearest.__module__]"
             ".ByPosition(rule.n_clusters, 1), unit_ball)",
@@ -196,16 +208,22 @@ MUTANTS = {
     "a fifth too little variance": (
         "gaussian",
         "ρ",
-        Edit(ADD_NOISE, "query.noise.sigma_squared", "query.noise.sigma_squared * 4 / 5"),
+        Edit(
+            At.CURATOR_ADD_NOISE, "query.noise.sigma_squared", "query.noise.sigma_squared * 4 / 5"
+        ),
     ),
-    "one-sided noise": ("laplace", "ε", Edit(ADD_NOISE, NOISE, f"abs({NOISE})")),
-    "truncated noise": ("laplace", "ε", Edit(ADD_NOISE, NOISE, "noise.clip(-3, 3).astype(object)")),
-    "even noise": ("gaussian", "ρ", Edit(ADD_NOISE, NOISE, f"2 * {NOISE}")),
+    "one-sided noise": ("laplace", "ε", Edit(At.CURATOR_ADD_NOISE, NOISE, f"abs({NOISE})")),
+    "truncated noise": (
+        "laplace",
+        "ε",
+        Edit(At.CURATOR_ADD_NOISE, NOISE, "noise.clip(-3, 3).astype(object)"),
+    ),
+    "even noise": ("gaussian", "ρ", Edit(At.CURATOR_ADD_NOISE, NOISE, f"2 * {NOISE}")),
     "float noise": (
         "laplace",
         "bit",
         Edit(
-            ADD_NOISE,
+            At.CURATOR_ADD_NOISE,
             "samplers.discrete_laplace(self._source, query.noise.scale, total.size)",
             "np.random.default_rng(list(self._source.read(8)))"
             ".laplace(0, float(query.noise.scale), total.size)",
@@ -214,28 +232,28 @@ MUTANTS = {
     "one noise shared by all entries": (
         "greedy gaussian",
         "ρ",
-        Edit(ADD_NOISE, NOISE, "int(noise[0])"),
+        Edit(At.CURATOR_ADD_NOISE, NOISE, "int(noise[0])"),
     ),
     "no noise on an empty cluster": (
         "greedy laplace",
         "ε",
-        Edit(ADD_NOISE, NOISE, f"{NOISE} * (total.ravel() != 0)"),
+        Edit(At.CURATOR_ADD_NOISE, NOISE, f"{NOISE} * (total.ravel() != 0)"),
     ),
     "every release reuses one noise": (
         "greedy laplace",
         "ε",
-        Edit("vault.plan.Plan.open", "ByteSource.system()", "ByteSource.seeded(0)"),
+        Edit(At.PLAN_OPEN, "ByteSource.system()", "ByteSource.seeded(0)"),
     ),
     "a pure budget is charged ε²/8 for Laplace noise": (
         "laplace",
         "ρ",
-        Edit("core.guarantee.read_guarantee", "8 if selection_only else 2", "8"),
+        Edit(At.READ_GUARANTEE, "8 if selection_only else 2", "8"),
     ),
     "ρ-zCDP is taken to give √(2ρ)-DP": (
         "conversion",
         "ε at δ",
         Edit(
-            "core.guarantee.read_guarantee",
+            At.READ_GUARANTEE,
             "rho_for(stated_epsilon, stated_delta)",
             "stated_epsilon**2 / 2",
         ),
@@ -243,7 +261,7 @@ MUTANTS = {
     "the Net mechanism ignores the data": (
         "net accuracy",
         "percentile",
-        Edit("vault.curator.Curator.select", "histogram, selection", "histogram[::-1], selection"),
+        Edit(At.CURATOR_SELECT, "histogram, selection", "histogram[::-1], selection"),
     ),
 }
 
@@ -256,18 +274,24 @@ def crashes_counted():
         yield crashes
 
 
+def case(name, check):
+    """A replay is quick, and sampling is slow."""
+    sampled = CHECKS[check].func is not checks.replayed
+    return pytest.param(name, marks=[pytest.mark.slow] * sampled)
+
+
 def violations(check):
-    return [finding for finding in CHECKS[check]() if finding.is_violation]
+    return [finding for finding in CHECKS[check]() if finding.is_unexpected]
 
 
 @pytest.mark.theorem("curator_isZCDP", "curator_isPureDP", "filter_isZCDP", "filter_isPureDP")
 @pytest.mark.theorem("discreteGaussian_isZCDP", "discreteLaplace_isPureDP", "isZCDP_compose")
-@pytest.mark.parametrize("check", CHECKS)
+@pytest.mark.parametrize("check", [case(name, name) for name in CHECKS])
 def test_our_code_passes_every_check_that_catches_a_mutant(check):
     assert not violations(check)
 
 
-@pytest.mark.parametrize("name", MUTANTS)
+@pytest.mark.parametrize("name", [case(name, check) for name, (check, *_) in MUTANTS.items()])
 def test_a_mutant_is_caught_for_its_own_fault(name):
     check, reason, *edits = MUTANTS[name]
     with mutated(*edits), crashes_counted() as crashes:
@@ -290,5 +314,11 @@ def test_permute_and_flip_is_pure_but_costs_more_than_the_exponential_mechanism(
 
 
 def test_a_mutant_whose_line_is_gone_is_an_error_and_not_a_catch():
-    with pytest.raises(LookupError), mutated(Edit(L2, "no such line", "")):
+    with pytest.raises(LookupError), mutated(Edit(At.L2_SENSITIVITY_SQUARED, "no such line", "")):
         pass
+
+
+@pytest.mark.theorem("netRun_error_bound")
+def test_the_net_mechanisms_measured_error_is_of_the_order_of_its_bound():
+    (finding,) = checks.net_accuracy()
+    assert finding.bound / 10 < finding.measured <= finding.bound

@@ -19,8 +19,8 @@ from epsilean.core.queries import Relation, gaussian_query
 from epsilean.core.statistics import (
     LocalStatistic,
     MarginalCounts,
-    NetScore,
     RowStatistic,
+    Score,
 )
 from epsilean.vault.curator import Curator
 from epsilean.vault.engines.chunks import ChunkEngine
@@ -82,7 +82,7 @@ def test_every_analyst_and_every_kind_of_statistic_is_replayed():
     assert len(functions) >= 15
     missed = [f"{f.__module__}.{f.__qualname__}" for f in functions if f.__code__ not in called]
     assert not missed, "Add a release that reaches these to epsilean.audit.report.analysts.shipped."
-    statistics = [*get_args(RowStatistic), *get_args(LocalStatistic), NetScore]
+    statistics = [*get_args(RowStatistic), *get_args(LocalStatistic), *get_args(Score)]
     assert kinds == {statistic.kind for statistic in statistics}
 
 

@@ -49,4 +49,4 @@ def test_the_server_sees_most_of_what_the_budget_allows_and_no_more():
 def test_a_faulty_site_is_caught(name):
     with mutated(*MUTANTS[name]):
         (finding,) = audit_server_view()
-    assert finding.is_violation
+    assert finding.is_unexpected

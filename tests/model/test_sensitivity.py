@@ -101,6 +101,10 @@ def check_sensitivity(kind, relation, total=exact_total, **options):
     check()
 
 
+@pytest.mark.theorem("clusterSums_sensitivity", "clusterCounts_sensitivity")
+@pytest.mark.theorem("clusterSpreads_sensitivity", "secondMoment_sensitivity")
+@pytest.mark.theorem("marginalCounts_sensitivity", "recodedCounts_sensitivity")
+@pytest.mark.theorem("localMeans_sensitivity", "occupiedClusters_sensitivity")
 @pytest.mark.parametrize("neighbors", NEIGHBORS)
 @pytest.mark.parametrize("kind", ROW_KINDS)
 def test_one_row_moves_a_statistic_by_at_most_its_sensitivity(kind, neighbors):

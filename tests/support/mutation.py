@@ -9,6 +9,33 @@ from dataclasses import dataclass
 from types import CodeType
 
 
+class At:
+    """Where faults are planted, named from `epsilean` down. When code moves, mend its line here."""
+
+    CLIP_CLIENTS = "vault.totals.clients._clip_clients"
+    COST = "core.queries.cost"
+    CURATOR_ADD_NOISE = "vault.curator.Curator._add_noise"
+    CURATOR_CHARGE = "vault.curator.Curator._charge"
+    CURATOR_PUBLIC_SIZE = "vault.curator.Curator.public_size"
+    CURATOR_SELECT = "vault.curator.Curator.select"
+    GAUSSIAN_QUERY = "core.queries.gaussian_query"
+    GUARANTEE_BUDGET = "core.guarantee.Guarantee.budget"
+    KMEANS_FIT = "estimators.kmeans.KMeans.fit"
+    L1_SENSITIVITY = "core.queries.l1_sensitivity"
+    L2_SENSITIVITY_SQUARED = "core.queries.l2_sensitivity_squared"
+    MARGINALS_MEASURE = "algorithms.synthesis.marginals.measure"
+    MARGINAL_COUNTS_BOUND = "core.statistics.MarginalCounts.bound"
+    NOISY_LLOYD = "algorithms.kmeans.lloyd.noisy_lloyd"
+    PLAN_OPEN = "vault.plan.Plan.open"
+    PLAN_RECEIPT = "vault.plan.Plan.receipt"
+    READ_GUARANTEE = "core.guarantee.read_guarantee"
+    REQUIRE_COVERED = "core.queries._require_covered"
+    RESIDUAL_TOTALS = "vault.totals.fast.residuals.residual_totals"
+    ROWS_CLIP = "vault.totals.rows.clip"
+    SCORE_SENSITIVITY = "core.queries.score_sensitivity"
+    SELECTION_RATE = "core.queries.Selection.rate"
+
+
 @dataclass(frozen=True)
 class Edit:
     """Replace `old` by `new` in a function, which is named from `epsilean` down."""
@@ -21,43 +48,59 @@ class Edit:
 @contextmanager
 def mutated(*edits):
     with ExitStack() as stack:
-        for edit in edits:
-            stack.enter_context(_applied(edit))
+        for function in {edit.function for edit in edits}:
+            stack.enter_context(_applied(function, [e for e in edits if e.function == function]))
         yield
 
 
 @contextmanager
-def _applied(edit):
-    target = pkgutil.resolve_name(f"epsilean.{edit.function}")
+def _applied(name, edits):
+    target = pkgutil.resolve_name(f"epsilean.{name}")
     # Swapping the code reaches every module that has imported the function by name.
     function = target.fget if isinstance(target, property) else target
-    original, function.__code__ = function.__code__, _edited_code(function, edit)
+    original, function.__code__ = function.__code__, _edited_code(function, edits)
     try:
         yield
     finally:
         function.__code__ = original
 
 
-def _edited_code(function, edit):
+def _edited_code(function, edits):
     source = textwrap.dedent(inspect.getsource(function))
-    if source.count(edit.old) != 1:
-        raise LookupError(f"{edit.function} no longer holds {edit.old!r} once. Update the mutant.")
-    module = compile(ast.parse(source.replace(edit.old, edit.new)), "<mutant>", "exec")
+    for edit in edits:
+        if source.count(edit.old) != 1:
+            raise LookupError(
+                f"{edit.function} no longer holds {edit.old!r} once. Update the mutant."
+            )
+        source = source.replace(edit.old, edit.new)
+    module = compile(ast.parse(source), "<mutant>", "exec")
     codes = (constant for constant in module.co_consts if isinstance(constant, CodeType))
     return next(code for code in codes if code.co_name == function.__name__)
 
 
-# These three are used by more than one test file.
+# These are used by more than one test file.
 HALVED_GAUSSIAN_NOISE = Edit(
-    "vault.curator.Curator._add_noise", "query.noise.sigma_squared", "query.noise.sigma_squared / 4"
+    At.CURATOR_ADD_NOISE, "query.noise.sigma_squared", "query.noise.sigma_squared / 4"
 )
-HALVED_LAPLACE_NOISE = Edit(
-    "vault.curator.Curator._add_noise", "query.noise.scale", "query.noise.scale / 2"
-)
+HALVED_LAPLACE_NOISE = Edit(At.CURATOR_ADD_NOISE, "query.noise.scale", "query.noise.scale / 2")
 # Inside the kernel, an unclipped row would overflow its 32 bits, which is another fault.
 NO_CLIPPING = Edit(
-    "vault.totals.fast.residuals.residual_totals",
+    At.RESIDUAL_TOTALS,
     "sums += partial[:, :width]",
     "own = labels[rows]; offsets = points[rows] - origins[own, :width].astype(np.int64); "
     "np.add.at(sums, own, offsets * bound // radii[own, None])",
+)
+# Each doubles the true ρ or ε, where the noise is drawn. A selection's ρ goes with its rate
+# squared, and 140/99 is just under √2.
+DOUBLED_GAUSSIAN_RHO = Edit(At.CURATOR_ADD_NOISE, "noise.sigma_squared", "noise.sigma_squared / 2")
+DOUBLED_LAPLACE_EPSILON = HALVED_LAPLACE_NOISE
+DOUBLED_NET_EPSILON = Edit(
+    At.CURATOR_SELECT, "histogram, selection.rate", "histogram, selection.rate * 2"
+)
+DOUBLED_NET_RHO = Edit(
+    At.CURATOR_SELECT, "histogram, selection.rate", "histogram, selection.rate * 140 / 99"
+)
+DOUBLED_CHOICE_EPSILON = Edit(At.CURATOR_SELECT, "selection.rate, self", "selection.rate * 2, self")
+DOUBLED_CHOICE_RHO = Edit(
+    At.CURATOR_SELECT, "selection.rate, self", "selection.rate * 140 / 99, self"
 )

@@ -3,17 +3,21 @@
 The release runs on the first input while its curator is recorded. It then runs on the second, and
 is handed the recorded noisy answers. If the curator is its only way to the rows, it must ask the
 same queries and return the same result. There is no statistical error.
+
+The loss is worked out from the noise that the samplers were asked for, and not from the noise that
+the queries declare.
 """
 
 import io
 import pickle
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import partial
 from itertools import combinations_with_replacement, islice
 from math import prod, sqrt
-from typing import Any
+from typing import Any, Literal
 from unittest.mock import patch
 
 import numpy as np
@@ -21,7 +25,6 @@ import numpy as np
 from epsilean.core.accounting import Budget
 from epsilean.core.arrays import IntArray
 from epsilean.core.queries import (
-    Gaussian,
     Query,
     Relation,
     Selection,
@@ -31,9 +34,13 @@ from epsilean.core.queries import (
     sensitivity_theorem,
 )
 from epsilean.core.statistics import MarginalScore, NetScore, Score
+from epsilean.vault import samplers
 from epsilean.vault.curator import Curator, Engine
+from epsilean.vault.samplers import net
 
 _MOST_CANDIDATES = 2_000
+
+Sampler = Literal["gaussian", "laplace", "exponential"]
 
 
 class ReplayError(AssertionError):
@@ -41,13 +48,27 @@ class ReplayError(AssertionError):
 
 
 @dataclass(frozen=True)
-class _Step:
+class Step:
+    """One answer. `exact` is the statistic or, for a selection, each candidate's score.
+
+    `parameter` is the variance, the scale or the rate at which `sampler` really drew.
+    """
+
     query: Query | Selection
     exact: IntArray
     answer: Any
+    sampler: Sampler
+    parameter: Fraction
     charge: Fraction
     relation: Relation
     is_pure: bool
+
+
+@dataclass(frozen=True)
+class _Draw:
+    name: str
+    arguments: tuple[Any, ...]
+    result: Any
 
 
 @dataclass
@@ -67,39 +88,50 @@ def replay(release: Callable[[Any], object], x: Any, y: Any, stated: Budget) -> 
     `release` must seed its own choices, and return everything that it would publish. While this
     runs, every curator in the process is tapped, so make no real release beside it.
     """
-    recorded: list[_Step] = []
-
-    def record(step: _Step) -> Any:
-        recorded.append(step)
-        return step.answer.copy()
-
-    with _tapped(record):
-        first = _fingerprint(release(x))
-    if not recorded:
-        raise ReplayError("The release asked its curator nothing, so there is nothing to check.")
     found = Replay()
-
-    def play(step: _Step) -> Any:
-        position = found.queries
-        found.queries += 1
-        earlier = recorded[position] if position < len(recorded) else None
-        if earlier is None or _fingerprint(step.query) != _fingerprint(earlier.query):
-            raise ReplayError(f"Given the same answers, query {found.queries} was different.")
-        _compare(earlier, step, found)
-        return earlier.answer.copy()
-
-    with _tapped(play):
-        second = _fingerprint(release(y))
-    if found.queries != len(recorded):
-        raise ReplayError("Given the same answers, the release asked fewer queries.")
-    if first != second:
-        raise ReplayError("Given the same answers, the release published something else.")
+    side_by_side(release, x, y, partial(_compare, found))
     if found.epsilon > stated.epsilon or found.rho > stated.rho:
         raise ReplayError(
             f"The queries together lose epsilon = {float(found.epsilon):.4g} and "
             f"rho = {float(found.rho):.4g}, which is more than the stated budget."
         )
     return found
+
+
+def side_by_side(
+    release: Callable[[Any], object], x: Any, y: Any, visit: Callable[[Step, Step], object]
+) -> None:
+    """Visit each query's step on `x` and on `y`, and require that all else is the same."""
+    recorded: list[Step] = []
+    played = 0
+
+    def record(step: Step) -> Any:
+        recorded.append(step)
+        return step.answer.copy()
+
+    def play(step: Step) -> Any:
+        nonlocal played
+        earlier = recorded[played] if played < len(recorded) else None
+        played += 1
+        if earlier is None or _as_asked(step) != _as_asked(earlier):
+            raise ReplayError(f"Given the same answers, query {played} was different.")
+        visit(earlier, step)
+        return earlier.answer.copy()
+
+    with _tapped(record):
+        first = _fingerprint(release(x))
+    if not recorded:
+        raise ReplayError("The release asked its curator nothing, so there is nothing to check.")
+    with _tapped(play):
+        second = _fingerprint(release(y))
+    if played != len(recorded):
+        raise ReplayError("Given the same answers, the release asked fewer queries.")
+    if first != second:
+        raise ReplayError("Given the same answers, the release published something else.")
+
+
+def _as_asked(step: Step) -> tuple[bytes, Sampler, Fraction]:
+    return _fingerprint(step.query), step.sampler, step.parameter
 
 
 def _fingerprint(value: object) -> bytes:
@@ -112,7 +144,47 @@ def _fingerprint(value: object) -> bytes:
 
 
 @contextmanager
-def _tapped(answer: Callable[[_Step], Any]) -> Iterator[None]:
+def _watching_samplers() -> Iterator[list[_Draw]]:
+    draws: list[_Draw] = []
+
+    def watched(name: str, sampler: Callable[..., Any], source: object, *arguments: Any) -> Any:
+        draws.append(_Draw(name, arguments, sampler(source, *arguments)))
+        return draws[-1].result
+
+    noises = [(samplers, name) for name in ("discrete_gaussian", "discrete_laplace", "select_one")]
+    with ExitStack() as stack:
+        for module, name in (*noises, (net, "sample_net")):
+            watcher = partial(watched, name, getattr(module, name))
+            stack.enter_context(patch.object(module, name, watcher))
+        yield draws
+
+
+def _noise_added(total: IntArray, answer: Any, draw: _Draw) -> tuple[IntArray, Sampler, Fraction]:
+    noisy = total.ravel().astype(object) + draw.result.astype(object)
+    if len(draw.result) != total.size or not np.array_equal(noisy.astype(float), answer.ravel()):
+        raise ReplayError("An answer is not its exact value plus the noise that was drawn for it.")
+    return total, "gaussian" if draw.name == "discrete_gaussian" else "laplace", draw.arguments[0]
+
+
+def _selected(
+    score: Score, counts: IntArray, answer: Any, draw: _Draw
+) -> tuple[IntArray, Sampler, Fraction]:
+    if isinstance(score, NetScore):
+        given, histogram, rate = draw.arguments
+        exact = _net_scores(score, counts)
+        honest = given is score and np.array_equal(histogram, counts)
+        drawn = draw.result
+    else:
+        rate, given = draw.arguments
+        exact = _marginal_scores(score, counts)
+        honest, drawn = np.array_equal(given, exact), score.among[[draw.result]]
+    if not honest or not np.array_equal(drawn, answer):
+        raise ReplayError("A selection was not drawn on the scores that its query defines.")
+    return exact, "exponential", rate
+
+
+@contextmanager
+def _tapped(answer: Callable[[Step], Any]) -> Iterator[None]:
     """Pass each real answer through `answer`, wherever the curator was opened."""
     real_open, real_ask, real_select = Curator.__init__, Curator.ask, Curator.select
     opened: dict[Curator, tuple[Engine, Budget]] = {}
@@ -122,52 +194,63 @@ def _tapped(answer: Callable[[_Step], Any]) -> Iterator[None]:
         opened[curator] = engine, budget
 
     def pass_on(curator: Curator, queries: Any, statistics: Any, answers: Any) -> list[Any]:
+        if len(draws) != len(queries):
+            raise ReplayError("The curator did not draw once for each query.")
         engine, budget = opened[curator]
         charges = curator.charges[len(curator.charges) - len(queries) :]
-        steps = zip(queries, engine.totals(statistics), answers, charges, strict=True)
-        return [
-            answer(_Step(query, exact, noisy, charge.cost, curator.relation, budget.epsilon > 0))
-            for query, exact, noisy, charge in steps
-        ]
+        passed = []
+        for query, total, noisy, draw, charge in zip(
+            queries, engine.totals(statistics), answers, draws, charges, strict=True
+        ):
+            if isinstance(query, Selection):
+                exact, sampler, parameter = _selected(query.statistic, total, noisy, draw)
+            else:
+                exact, sampler, parameter = _noise_added(total, noisy, draw)
+            terms = charge.cost, curator.relation, budget.epsilon > 0
+            passed.append(answer(Step(query, exact, noisy, sampler, parameter, *terms)))
+        return passed
 
     def ask(curator: Curator, *queries: Query) -> list[Any]:
+        draws.clear()
         statistics = [query.statistic for query in queries]
         return pass_on(curator, queries, statistics, real_ask(curator, *queries))
 
     def select(curator: Curator, selection: Selection) -> Any:
-        drawn = real_select(curator, selection)
-        score = selection.statistic
+        draws.clear()
+        drawn, score = real_select(curator, selection), selection.statistic
         counted = score.histogram if isinstance(score, NetScore) else score.errors.candidates
         return pass_on(curator, [selection], [counted], [drawn])[0]
 
-    with patch.multiple(Curator, __init__=open_, ask=ask, select=select):
+    with (
+        _watching_samplers() as draws,
+        patch.multiple(Curator, __init__=open_, ask=ask, select=select),
+    ):
         yield
 
 
-def _compare(first: _Step, second: _Step, found: Replay) -> None:
+def _compare(found: Replay, first: Step, second: Step) -> None:
     """Check one query's move against its declared bound, and its loss against its charge."""
     query, relation = first.query, first.relation
+    changes = (second.exact.astype(object) - first.exact.astype(object)).ravel()
     epsilon = rho = Fraction(0)
+    found.queries += 1
     if isinstance(query, Selection):
-        changes = scores(query.statistic, second.exact) - scores(query.statistic, first.exact)
         reach = query.statistic.bound * score_sensitivity(query.statistic, relation)
         share = Fraction(int(np.abs(changes).max()), relation.group * reach)
         # This is the range of the log likelihood ratio, which bounds both ε and √(8ρ).
-        spread = query.rate * int(np.ptp(changes))
+        spread = first.parameter * int(changes.max() - changes.min())
         epsilon, rho = (spread, rho) if first.is_pure else (epsilon, spread**2 / 8)
         move = float(share)
+    elif first.sampler == "gaussian":
+        squared = int((changes**2).sum())
+        declared = relation.group**2 * l2_sensitivity_squared(query.statistic, relation)
+        share, rho = Fraction(squared, declared), squared / (2 * first.parameter)
+        move = sqrt(share)
     else:
-        changes = (second.exact.astype(object) - first.exact.astype(object)).ravel()
-        if isinstance(query.noise, Gaussian):
-            squared = int((changes**2).sum())
-            declared = relation.group**2 * l2_sensitivity_squared(query.statistic, relation)
-            share, rho = Fraction(squared, declared), squared / (2 * query.noise.sigma_squared)
-            move = sqrt(share)
-        else:
-            length = int(np.abs(changes).sum())
-            declared = relation.group * l1_sensitivity(query.statistic, relation)
-            share, epsilon = Fraction(length, declared), length / query.noise.scale
-            move = float(share)
+        length = int(np.abs(changes).sum())
+        declared = relation.group * l1_sensitivity(query.statistic, relation)
+        share, epsilon = Fraction(length, declared), length / first.parameter
+        move = float(share)
     kind = query.statistic.kind
     if share > 1:
         raise ReplayError(f"Query {found.queries} ({kind}) moved by {move:.4g} times its bound.")
@@ -183,16 +266,8 @@ def _compare(first: _Step, second: _Step, found: Replay) -> None:
     found.rho += rho
 
 
-def scores(score: Score, counts: IntArray) -> IntArray:
-    """Score the candidates from the definition, and not by the curator's code."""
-    return (
-        _net_scores(score, counts)
-        if isinstance(score, NetScore)
-        else _marginal_scores(score, counts)
-    )
-
-
 def _marginal_scores(score: MarginalScore, counts: IntArray) -> IntArray:
+    """Score the marginals from the definition, and not by the curator's code."""
     errors = score.errors
     tables = np.split(counts - errors.estimates, errors.candidates.offsets[1:-1])
     return np.array(
@@ -201,7 +276,7 @@ def _marginal_scores(score: MarginalScore, counts: IntArray) -> IntArray:
 
 
 def _net_scores(score: NetScore, histogram: IntArray) -> IntArray:
-    """Score the net, or its start if it is large."""
+    """Score the net, or its start if it is large, from the definition and not by the sampler."""
     cells = prod(score.domain)
     if isinstance(score.queries, str):
         queries = (np.tri if score.queries == "thresholds" else np.eye)(cells, dtype=np.int64)

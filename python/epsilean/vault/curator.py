@@ -95,6 +95,7 @@ class Curator:
             (histogram,) = self._engine.totals([score.histogram])
             return sample_net(self._source, score, histogram, selection.rate)
 
+    @implements("filter_isZCDP", "filter_isPureDP")
     def _charge(self, queries: Sequence[Query | Selection]) -> None:
         left, charges = self._remaining, []
         for query in queries:

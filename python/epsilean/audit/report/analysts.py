@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -34,6 +35,11 @@ _PUBLIC_ROWS = np.random.default_rng(0).uniform(-0.5, 0.5, (12, WIDTH))
 _SCHEMA = {name: {"min": -1, "max": 1, "bins": 2} for name in "abc"}
 
 
+def quietly() -> AbstractContextManager[object]:
+    """Hide the warnings for the data holder, which say that these tables are tiny."""
+    return warnings.catch_warnings(action="ignore", category=UserWarning)
+
+
 @dataclass(frozen=True)
 class Analyst:
     """`release(relation, budget, seed, clients)` returns all that would be published."""
@@ -57,12 +63,13 @@ class Analyst:
     ) -> Replay:
         """Replay with and without the unit `own`, or with `other` in its place."""
         budget = Budget(self.budget.epsilon * amount, self.budget.rho * amount)
+        with quietly():
+            release = partial(self.release, self.relation, budget, seed)
+            return replay(release, *self.pair(shared, own, other), budget)
+
+    def pair(self, shared: Clients, own: FloatArray, other: FloatArray) -> tuple[Clients, Clients]:
         replaced = other if self.relation.neighbors == "replace" else None
-        x, y = (self._joined(shared, unit) for unit in (replaced, own))
-        with warnings.catch_warnings():
-            # They are for the data holder, and say that these tables are tiny.
-            warnings.simplefilter("ignore", UserWarning)
-            return replay(partial(self.release, self.relation, budget, seed), x, y, budget)
+        return self._joined(shared, replaced), self._joined(shared, own)
 
     def _joined(self, shared: Clients, unit: FloatArray | None) -> Clients:
         """Put the unit first, where adding it moves every other row."""
@@ -87,7 +94,7 @@ def _synthesis(
     relation: Relation, budget: Budget, seed: int, clients: Clients, **how: Any
 ) -> object:
     table = dict(zip(_SCHEMA, np.vstack(clients).T, strict=True))
-    return synthesize(table, schema=_SCHEMA, **how, **_terms(relation, budget, seed))
+    return synthesize(table, **{"schema": _SCHEMA, **how}, **_terms(relation, budget, seed))
 
 
 def _federated(
@@ -130,6 +137,13 @@ def shipped() -> list[Analyst]:
         *(Analyst("Gaussian marginals", curator, marginals, r) for r in (add, replace)),
         Analyst("Laplace marginals", ("curator_isPureDP",), marginals, replace, pure),
         Analyst("Laplace marginals", ("isPureDP_group",), marginals, group, pure),
+    ]
+    adaptive = partial(
+        _synthesis, method="adaptive", rows=8, schema=_SCHEMA | {"c": {"min": -1, "max": 1}}
+    )
+    found += [
+        *(Analyst("Adaptive synthesis", curator, adaptive, r) for r in (add, replace)),
+        Analyst("Pure adaptive synthesis", ("curator_isPureDP",), adaptive, replace, pure),
     ]
     net = partial(_synthesis, method="net", rows=3)
     for name, queries, columns in [

@@ -157,14 +157,14 @@ def join(
         "epsilean": metadata.version("epsilean"),
         "lean": toolchain.VERSION,
         "date": date.today().isoformat(),
-        "passed": not any(finding.is_violation for finding in findings),
+        "passed": not any(finding.is_unexpected for finding in findings),
         "traced": trace is not None,
         "sources": listed,
         "claims": claims,
         "definitions": {name: entry for name, entry in known.definitions.items() if name in used},
         "python": {place: found for place in places if (found := known.python_at(place))},
         "power": known.links["power"],
-        "findings": [{**asdict(f), "violation": f.is_violation} for f in findings],
+        "findings": [{**asdict(f), "violation": f.is_unexpected} for f in findings],
     }
 
 

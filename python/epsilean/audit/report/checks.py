@@ -92,8 +92,10 @@ def net_privacy(samples: int = 5_000) -> list[Finding]:
 
 def net_accuracy(samples: int = 400) -> list[Finding]:
     """A mechanism that ignored its input would pass every check of privacy, but not this one."""
-    counts, score = np.array([120, 50, 20, 10]), NetScore((4,), "thresholds", 20)
-    mechanism = mechanisms.net(plan_for("selection", epsilon=1), score)
+    # No table of 20 rows fits these counts, and ε is small enough for the error to vary.
+    epsilon = Fraction(1, 2)
+    counts, score = np.array([123, 52, 17, 8]), NetScore((4,), "thresholds", 20)
+    mechanism = mechanisms.net(plan_for("selection", epsilon=epsilon), score)
     tables = np.array(mechanism(np.repeat(np.arange(4), counts)[:, None], samples))
     errors = np.sort(np.abs(np.cumsum(tables / score.size - counts / counts.sum(), 1)).max(1))
     # At least this error is reached more often than the theorem lets its bound be exceeded.
@@ -107,9 +109,9 @@ def net_accuracy(samples: int = 400) -> list[Finding]:
         "sampling",
         ("netRun_error_bound",),
         "95th percentile",
-        error_bound(score, int(counts.sum()), Fraction(1)),
+        error_bound(score, int(counts.sum()), epsilon),
         float(errors[-rank]),
-        f"From {samples:,} tables, for threshold queries on {counts.sum()} rows at ε = 1.",
+        f"From {samples:,} tables, for threshold queries on {counts.sum()} rows at ε = {epsilon}.",
     )
     return [finding]
 

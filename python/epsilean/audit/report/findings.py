@@ -33,7 +33,7 @@ class Finding:
         return self.measured is None or self.measured > self.bound
 
     @property
-    def is_violation(self) -> bool:
+    def is_unexpected(self) -> bool:
         """Our code exceeded its bound, or the auditor missed a known fault."""
         return self.exceeds != (self.fault is not None)
 
