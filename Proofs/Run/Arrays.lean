@@ -14,7 +14,8 @@ variable {A : Type}
   | n + 1, start => sumBelow f n (start + f n)
 
 /-- The array `f 0, …, f (n - 1)`. -/
-@[inline] def build (n : Nat) (f : Nat → A) : Array A := (Array.range n).map f
+@[inline] def build (n : Nat) (f : Nat → A) : Array A :=
+  n.fold (fun i _ values => values.push (f i)) (.emptyWithCapacity n)
 
 /-- `f i`, read from `table` if that is long enough. The table is `build n f`. -/
 @[inline] def lookup (table : Array A) (f : Nat → A) (i : Nat) : A :=

@@ -42,7 +42,8 @@ def label (rule : Rule) (groups : List (List (Packed d))) : List (Group d) :=
     | some zero, some axes, some centers => each fun row position =>
       match ofPoint? m (axes.map (dot zero · row / 2 ^ 14)) with
       | some projected =>
-        clearWinner marginSquared (centers.map fun center => ((distance projected center).toNat : Int))
+        clearWinner marginSquared <|
+          centers.map fun center => ((distance projected center).toNat : Int)
       | none => model row position
     | _, _, _ => each model
   | .byPosition .. => each model

@@ -3,9 +3,9 @@ import Proofs.Samplers.Sampler
 /-!
 # From samplers to a process
 
-A `Sampler` reads a finite list of bytes, and a process must fetch them as it goes. A `Machine` keeps
-a pool. When the pool is too short for a draw, it fetches more, *keeps what it had*, and runs that
-draw again. Starting afresh would favor the values that need few bytes.
+A `Sampler` reads a finite list of bytes, and a process must fetch them as it goes. A `Machine`
+keeps a pool. When the pool is too short for a draw, it fetches more, *keeps what it had*, and runs
+that draw again. Starting afresh would favor the values that need few bytes.
 
 `Machine.act` is a pure function that says what the process does next. `Correct/Machine.lean` shows
 that fetching ahead and running again change no law.

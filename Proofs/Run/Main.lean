@@ -5,10 +5,10 @@ import Proofs.Run.Process
 
 This is the one trusted file: no theorem is about it. Its arguments are
 
-    points|codes WORDS add-remove|replace row|client GROUP EPSILON RHO all|selections [BYTES]
+    points|codes WORDS add-remove|replace row|client GROUP EPSILON RHO all|selections [SEED]
 
 Its input is a line with each client's number of rows, the rows, and then a message on each line.
-A test may name a file of `BYTES` to stand in for the operating system's, which protects nobody.
+A test may name a file, `SEED`, to read in place of the system's random bytes. That protects nobody.
 -/
 
 namespace Epsilean.Run
@@ -48,12 +48,12 @@ end Epsilean.Run
 
 open Epsilean.Run in
 def main (arguments : List String) : IO Unit := do
-  let format :: d :: neighbors :: unit :: group :: ε :: ρ :: only :: bytes := arguments | require none
+  let format :: d :: neighbors :: unit :: group :: ε :: ρ :: only :: seed := arguments | require none
   let format ← require ([("points", .points), ("codes", .codes)].lookup format)
   let neighbors ← require ([("add-remove", .addRemove), ("replace", .replace)].lookup neighbors)
   let unit ← require ([("row", .row), ("client", .client)].lookup unit)
   let only ← require ([("all", false), ("selections", true)].lookup only)
   let curator := ⟨⟨neighbors, unit, ← require group.toNat?⟩, ⟨← fraction ε, ← fraction ρ⟩, only⟩
-  let (input, random) := (← IO.getStdin, ← IO.FS.Handle.mk (bytes.headD "/dev/urandom") .read)
+  let (input, random) := (← IO.getStdin, ← IO.FS.Handle.mk (seed.headD "/dev/urandom") .read)
   let clients ← readClients input (← require d.toNat?)
   drive input (← IO.getStdout) random (start curator ⟨format, clients⟩)

@@ -54,9 +54,11 @@ def perturb (noise : Sampler (List Int)) (noisy : List Int) : List Int → Draws
 def answer (table : Table d) (scores : Scores) (labels : Option (Labels d)) :
     Request → Draws (List Int) × Option (Labels d)
   | .gaussian statistic sigmaSq =>
-    (table.evaluate labels statistic).map (perturb (([·]) <$> Sampler.discreteGaussian sigmaSq) []) id
+    let noise := ([·]) <$> Sampler.discreteGaussian sigmaSq
+    (table.evaluate labels statistic).map (perturb noise []) id
   | .laplace statistic scale =>
-    (table.evaluate labels statistic).map (perturb (([·]) <$> Sampler.discreteLaplace scale) []) id
+    let noise := ([·]) <$> Sampler.discreteLaplace scale
+    (table.evaluate labels statistic).map (perturb noise []) id
   | .selection domain workload size epsilon =>
     let cells := cellCount domain
     (if cells = 0 then .done []

@@ -56,7 +56,8 @@ def joinTables (tables : List (Array Nat)) : List Int :=
 /-- `Candidate.error`, given the counts of the candidate's marginal. -/
 def errorOf (candidate : Candidate) (counts : Array Nat) : Int :=
   let estimates := candidate.estimates.toArray
-  let distance := sumBelow (fun i => (counts.getD i 0 - estimates.getD i 0 : Int).natAbs) counts.size
+  let distance :=
+    sumBelow (fun i => (counts.getD i 0 - estimates.getD i 0 : Int).natAbs) counts.size
   candidate.weight * (distance - candidate.penalty)
 
 end Epsilean.Run

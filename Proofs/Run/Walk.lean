@@ -85,7 +85,8 @@ variable (listing : Listing)
 abbrev levels : Nat := 96
 
 /-- Which entry of `Levels.counts` a score goes to. -/
-@[inline] def place (lowest score : Nat) : Nat := min (score >>> listing.shift - lowest) (levels - 1)
+@[inline] def place (lowest score : Nat) : Nat :=
+  min (score >>> listing.shift - lowest) (levels - 1)
 
 /-- Walk through a stretch. -/
 def tally (stretch : Nat) : Levels :=

@@ -46,7 +46,8 @@ def digits (line : @& ByteArray) (position value : Nat) : EStateM.Result Unit Na
   else .error () position
 
 /-- A number that is not negative. -/
-def nat : Reader Nat := fun line position => digits line position 0
+def nat : Reader Nat := fun line position =>
+  if line[position]?.any (48 ≤ ·) then digits line position 0 else .error () position
 
 /-- An integer. -/
 def int : Reader Int := do

@@ -43,12 +43,18 @@ theorem sumBelow_succ' : sumBelow f (n + 1) = f 0 + sumBelow (fun i => f (i + 1)
 theorem natCast_sumBelow : ((sumBelow f n : Nat) : Int) = sumTo n fun i => f i := by
   induction n <;> simp [sumBelow_succ, sumTo, *]
 
+theorem build_eq (f : Nat → A) : build n f = (Array.range n).map f := by
+  show n.fold (fun i _ values => values.push (f i)) #[] = _
+  induction n with
+  | zero => exact Array.toList_inj.1 (by simp)
+  | succ n ih => simp [ih, Array.range_succ]
+
 @[simp] theorem toList_build (f : Nat → A) : (build n f).toList = (List.range n).map f := by
-  simp [build]
+  simp [build_eq]
 
 @[simp] theorem lookup_build (f : Nat → A) : lookup (build n f) f = f := by
   funext i
-  simp [lookup, build]
+  simp [lookup, build_eq]
 
 theorem getD_eq_entry (v : Array Int) (i : Nat) : v.getD i 0 = entry v.toList i := by
   simp [entry]
@@ -63,17 +69,17 @@ theorem countBy_eq (key : A → Nat) (items : Array A) :
     | cons item items ih =>
       have first : (build n start).modify (key item) (· + 1) =
           build n fun i => start i + if key item = i then 1 else 0 :=
-        Array.ext (by simp [build]) (by grind [build])
+        Array.ext (by simp [build_eq]) (by grind [build_eq])
       simp only [List.foldl_cons, first, ih, List.countP_cons, decide_eq_true_eq]
       congr 1
       grind
   have zeros : Array.replicate n 0 = build n fun _ => 0 :=
-    Array.ext (by simp [build]) (by simp [build])
+    Array.ext (by simp [build_eq]) (by simp [build_eq])
   simp only [countBy, ← Array.foldl_toList, zeros, general, Nat.zero_add]
 
 theorem getD_countBy (key : A → Nat) (items : Array A) {i : Nat} (lt : i < n) :
     (countBy n key items).getD i 0 = items.toList.countP (key · = i) := by
-  simp [countBy_eq, build, lt]
+  simp [countBy_eq, build_eq, lt]
 
 /-! ## Adding in place -/
 

@@ -59,7 +59,8 @@ theorem getD_radii : (of d clipping).radii.getD j 0 = clipping.radii.getD j 0 :=
 
 private theorem residual_eq (found : (of d clipping).origins[j]? = some origin) (row : Packed d) :
     clipping.width = d ∧
-      (∀ c < d, entry (clipping.residual j row.point) c = entry row.point c - entry origin.point c) ∧
+      (∀ c < d,
+        entry (clipping.residual j row.point) c = entry row.point c - entry origin.point c) ∧
       ceilNorm d (entry (clipping.residual j row.point)) = ceilRoot (distance row origin) := by
   obtain ⟨width, packed⟩ : clipping.width = d ∧ clipping.origins.getD j [] = origin.point := by
     simp only [of, List.getElem?_toArray] at found
@@ -184,8 +185,8 @@ def valueOfGroup : BaseStatistic → List Row → List Int
   | .overRows statistic | .overClients statistic => statistic.value
 
 theorem Group.toList_value (base : BaseStatistic) (rows : List (Packed d)) :
-    ((labelled (ruleOf base) rows).value (ruleOf base).clusters (.of d (clippingOf base)) base).toList
-      = valueOfGroup base (rows.map point) := by
+    ((labelled (ruleOf base) rows).value (ruleOf base).clusters (.of d (clippingOf base))
+      base).toList = valueOfGroup base (rows.map point) := by
   have points (rule : Rule) : (labelled rule rows).map (·.1.point) = rows.map point := by
     conv => rhs; rw [← map_fst_labelled rule rows, List.map_map]
     rfl
@@ -199,7 +200,8 @@ theorem Group.toList_value (base : BaseStatistic) (rows : List (Packed d)) :
 
 theorem toList_clipClient (clipping : ClientClipping) (n : Nat) (v : Array Int) :
     (clipClient clipping n v).toList = clipping.clip n v.toList := by
-  have l1 : sumBelow (fun i => (entry v.toList i).natAbs) n = (l1Norm n (entry v.toList)).toNat := by
+  have l1 : sumBelow (fun i => (entry v.toList i).natAbs) n =
+      (l1Norm n (entry v.toList)).toNat := by
     rw [l1Norm, ← natCast_sumBelow, Int.toNat_natCast]
   have l2 : sumBelow (fun i => (entry v.toList i).natAbs * (entry v.toList i).natAbs) n =
       (sqNorm n (entry v.toList)).toNat := by
@@ -214,7 +216,6 @@ theorem toList_clipClient (clipping : ClientClipping) (n : Nat) (v : Array Int) 
   simp only [clipClient, getD_eq_entry, l1, l2, toList_build, signed]
   rfl
 
-/-- The groups over which a statistic is summed. -/
 theorem toList_sumOverGroups (statistic : Statistic) (clients : List (List (Packed d))) :
     (sumOverGroups statistic (label (ruleOf (baseOf statistic))
       (if isPooled statistic then [clients.flatten] else clients))).toList =

@@ -10,6 +10,7 @@ import Proofs.Run.Corridor
 
 * `Corridor.count_eq`, `Corridor.member_eq`: for the histograms that obey the corridor's rule.
 * `Corridor.obeys_thresholds`, `Corridor.obeys_points`: those have a score of at most the bound.
+* `Corridor.count_eq_recurrence`: so the counts are `thresholdsCount` and `pointsCount`.
 * `netSize_eq`: the size of the whole net.
 -/
 
@@ -26,12 +27,12 @@ theorem Running.below_of (span : Span) (f : Nat → Nat) (x : Nat) :
     | zero => exact Array.toList_inj.1 (by simp)
     | succ n ih =>
       rw [Nat.fold_succ, ih]
-      conv => rhs; rw [build, Array.range_succ, Array.map_append]
-      simp [build, sumBelow_succ]
+      conv => rhs; rw [build_eq, Array.range_succ, Array.map_append]
+      simp [build_eq, sumBelow_succ]
   have entry : (Running.of span f).below x =
       sumBelow (fun j => f (span.low + j)) (min (x - span.low) (span.high - span.low)) := by
     simp only [Running.of, Running.below, sums]
-    simp [build, Nat.lt_succ_of_le (Nat.min_le_right ..)]
+    simp [build_eq, Nat.lt_succ_of_le (Nat.min_le_right ..)]
   rw [entry]
   clear entry
   induction x with
@@ -317,6 +318,16 @@ theorem obeys_points (tallied : IsHistogram cells counts data)
   simp only [netScore_le_iff, pointQueries, List.forall_mem_map, List.mem_range,
     histogramCount_point, contains_within (getD_le_sum ..)]
   exact forall_congr' fun cell => forall_congr' fun lt => by rw [tallied cell lt]; rfl
+
+/-- The corridors give the values of the recurrences of `Model/NetCounting.lean`. -/
+theorem count_eq_recurrence (tallied : IsHistogram cells counts data) :
+    (thresholds cells size data.length counts bound).count cells size =
+        thresholdsCount cells size data bound ∧
+      (points cells size data.length counts bound).count cells size =
+        pointsCount cells size data bound := by
+  simp only [count_eq, members, ← List.countP_eq_length_filter, thresholdsCount_eq, pointsCount_eq]
+  exact ⟨List.countP_congr fun _ mem => by rw [obeys_thresholds tallied mem, decide_eq_true_eq],
+    List.countP_congr fun _ mem => by rw [obeys_points tallied mem, decide_eq_true_eq]⟩
 
 end Corridor
 

@@ -4,8 +4,8 @@ import Proofs.Run.Engine
 /-!
 # Every exact value is the model's
 
-`Table.evaluate_eq` for the statistics and `Table.scored_score` for the errors of marginals, whatever
-was asked before.
+`Table.evaluate_eq` for the statistics and `Table.scored_score` for the errors of marginals,
+whatever was asked before.
 -/
 
 namespace Epsilean.Run.Table
@@ -22,14 +22,15 @@ def Labelled (last : Option (Labels d)) : Prop := ∀ labels ∈ last, labels = 
 
 /-- The counts and the errors are those of their menu. -/
 structure Scored (scores : Scores) : Prop where
-  tables_eq : scores.tables =
-    recodedTables table.pooled scores.menu.recodings (scores.menu.candidates.toList.map (·.marginal))
+  tables_eq : scores.tables = recodedTables table.pooled scores.menu.recodings
+    (scores.menu.candidates.toList.map (·.marginal))
   errors_eq : scores.errors.toList =
     scores.menu.candidates.toList.map (·.error scores.menu.recodings table.dataset.flatten)
 
 variable {table}
 
-theorem evaluate_eq {last : Option (Labels d)} (kept : table.Labelled last) (statistic : Statistic) :
+theorem evaluate_eq {last : Option (Labels d)} (kept : table.Labelled last)
+    (statistic : Statistic) :
     (table.evaluate last statistic).1 = statistic.value table.dataset ∧
       table.Labelled (table.evaluate last statistic).2 := by
   unfold evaluate

@@ -4,8 +4,8 @@ import Proofs.Samplers.Adaptive
 /-!
 # The pool of bytes changes no law
 
-`Machine.hasLaw_play`: a process has the law of the same conversation, held with no pool. On a stream
-with bytes to spare the two give the same output, and in the limit every stream has bytes to spare.
+`Machine.hasLaw_play`: a process has the law of the same conversation, held with no pool. On a
+stream with bytes to spare the two give the same output, and in the limit every stream has them.
 -/
 
 namespace Epsilean.Run
@@ -93,7 +93,8 @@ private theorem length_le {p : Sampler A} {bytes rest : List Byte} {a : A}
 
 /-- With bytes to spare, the process makes all the draws of a response. -/
 private theorem run_pending {pending : Draws (σ × String)} {result : σ × String}
-    {pool stream rest : List Byte} (runs : pending.sampler.run (pool ++ stream) = some (result, rest))
+    {pool stream rest : List Byte}
+    (runs : pending.sampler.run (pool ++ stream) = some (result, rest))
     (spare : (pool ++ stream).length + readAhead ≤ 2 * rest.length) :
     ∃ pool' stream', pool' ++ stream' = rest ∧
       (Machine.play ⟨respond, pool, pending⟩ client).run stream =
@@ -145,7 +146,8 @@ theorem hasLaw_of_spare {p q : Sampler Output} {P : Dist R Output} (extra : Nat)
   rw [← ofReal_le_ofReal_iff (prob_nonneg _ _), ← mass_eq_ofReal, ← law a]
   refine ENNReal.iSup_le_iff.2 fun n => le_trans ?_ (ENNReal.le_iSup _ (2 * n + extra))
   have padded : massWithin R p a n = ∑' bytes,
-      if bytes.length = 2 * n + extra ∧ ∃ rest, p.run bytes = some (a, rest) ∧ n + extra ≤ rest.length
+      if bytes.length = 2 * n + extra ∧
+        ∃ rest, p.run bytes = some (a, rest) ∧ n + extra ≤ rest.length
       then prefixMass R bytes else 0 := by
     rw [massWithin_eq, eq_comm, tsum_split p (by simp +contextual), tsum_eq_single a]
     · refine tsum_congr fun used => ?_

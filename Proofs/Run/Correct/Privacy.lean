@@ -57,7 +57,8 @@ private theorem within_map {adj : A → A → Prop} {adj' : B → B → Prop} (f
   | step first _ ih => exact (step _ _ first).elim (· ▸ longer ih) (.step · ih)
 
 theorem adj_encode {relation : Relation} (format : Format) {encode : Record → Option (Packed d)}
-    (keeps : relation.neighbors = .replace → relation.unit = .row → ∀ record, (encode record).isSome)
+    (keeps : relation.neighbors = .replace → relation.unit = .row →
+      ∀ record, (encode record).isSome)
     {x y : List (List Record)} (near : RecordsAdj relation x y) :
     relation.Adj (Table.encode format encode x).dataset (Table.encode format encode y).dataset := by
   obtain ⟨neighbors, unit, group⟩ := relation
@@ -75,7 +76,8 @@ theorem adj_encode {relation : Relation} (format : Format) {encode : Record → 
     obtain ⟨earlier, first, second, later, differ, rfl, rfl⟩ := differ
     refine (differ_filterMap (f := row) (by simpa [row] using fun h => keeps h rfl) differ).imp
       (fun same => by simp [same]) fun differ => ?_
-    exact ⟨earlier.map (·.filterMap row), _, _, later.map (·.filterMap row), differ, by simp, by simp⟩
+    exact ⟨earlier.map (·.filterMap row), _, _, later.map (·.filterMap row), differ,
+      by simp, by simp⟩
 
 theorem process_guarantees (relation : Relation) {ε ρ : Rat} (hε : 0 ≤ ε) (hρ : 0 ≤ ρ)
     (selectionOnly : Bool) (coins : Dist R Nat) (client : Nat → String → Client Output) :
@@ -86,8 +88,9 @@ theorem process_guarantees (relation : Relation) {ε ρ : Rat} (hε : 0 ≤ ε) 
       let table := Table.encode format encode
       let law records := curator.release analyst (table records).dataset
       (∀ records output,
-        coins.expect (fun seed => mass R ((start curator (table records)).play (client seed)) output)
-          = ofReal ((law records).mass output)) ∧
+        coins.expect (fun seed =>
+          mass R ((start curator (table records)).play (client seed)) output)
+            = ofReal ((law records).mass output)) ∧
       (ε = 0 → IsZCDP (RecordsAdj relation) law (ofRat ρ)) ∧
       (ρ = 0 → IsPureDP (RecordsAdj relation) law (ofRat ε) ∧
         IsZCDP (RecordsAdj relation) law (ofRat ε ^ 2 / if selectionOnly then 8 else 2)) ∧

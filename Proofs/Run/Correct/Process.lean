@@ -35,7 +35,8 @@ theorem Request.price_eq (menu : Menu) (request : Request) :
   all_goals rfl
 
 theorem hasLaw_perturb {noise : Sampler Int} {P : Dist R Int} (law : HasLaw noise P)
-    (values : List Int) : HasLaw (perturb (([·]) <$> noise) [] values).sampler (addNoise P values) := by
+    (values : List Int) :
+    HasLaw (perturb (([·]) <$> noise) [] values).sampler (addNoise P values) := by
   suffices ∀ noisy, HasLaw (perturb (([·]) <$> noise) noisy values).sampler
       ((addNoise P values).map (noisy.reverse ++ ·)) by
     simpa [Dist.map] using this []
@@ -62,11 +63,13 @@ theorem hasLaw_answer {scores : Scores} {labels : Option (Labels d)} {request : 
   | gaussian statistic sigmaSq =>
     obtain ⟨value, kept⟩ := Table.evaluate_eq kept statistic
     simp only [answer, Prod.map_fst, value]
-    exact ⟨hasLaw_perturb (hasLaw_discreteGaussian (Option.ite_none_right_eq_some.1 charged).1) _, kept⟩
+    have pos := (Option.ite_none_right_eq_some.1 charged).1
+    exact ⟨hasLaw_perturb (hasLaw_discreteGaussian pos) _, kept⟩
   | laplace statistic scale =>
     obtain ⟨value, kept⟩ := Table.evaluate_eq kept statistic
     simp only [answer, Prod.map_fst, value]
-    exact ⟨hasLaw_perturb (hasLaw_discreteLaplace (Option.ite_none_right_eq_some.1 charged).1) _, kept⟩
+    have pos := (Option.ite_none_right_eq_some.1 charged).1
+    exact ⟨hasLaw_perturb (hasLaw_discreteLaplace pos) _, kept⟩
   | selection domain workload size epsilon =>
     have pos : 0 < epsilon ∧ 0 < size := (Option.ite_none_right_eq_some.1 charged).1
     refine ⟨?_, kept⟩
@@ -82,7 +85,8 @@ theorem hasLaw_answer {scores : Scores} {labels : Option (Labels d)} {request : 
     let score : MarginalScore := ⟨scores.menu.recodings, scores.menu.candidates.toList, among⟩
     have pos : 0 < epsilon ∧ 0 < score.bound := (Option.ite_none_right_eq_some.1 charged).1
     have nonempty : among ≠ [] := by rintro rfl; exact Nat.lt_irrefl 0 pos.2
-    have error (number : Nat) : -scores.errors.getD number 0 = score.value table.dataset number := by
+    have error (number : Nat) :
+        -scores.errors.getD number 0 = score.value table.dataset number := by
       rw [getD_eq_entry, scored.errors_eq]
       cases found : scores.menu.candidates[number]? <;>
         simp [entry, MarginalScore.value, MarginalScore.candidate, score, found, Candidate.error]
@@ -108,13 +112,15 @@ theorem hasLaw_answerAll {scores : Scores} (scored : table.Scored scores) {reque
       ∀ (go : List Int → Sampler Output) (next : List Int → Strategy R Output),
         (∀ answers, HasLaw (go answers) (curator.run (next answers) after table.dataset)) →
         HasLaw ((answerAll table scores labels requests).1.sampler >>= go)
-          (curator.run (askAll (requests.map (·.query scores.menu)) next) before table.dataset) := by
+          (curator.run (askAll (requests.map (·.query scores.menu)) next) before
+            table.dataset) := by
   induction requests generalizing labels before with
   | nil => cases paid; exact ⟨kept, fun _ _ law => law []⟩
   | cons request rest ih =>
     obtain ⟨cost, affordable, paid⟩ := Option.bind_eq_some_iff.1 paid
     rw [Request.price_eq] at affordable
-    obtain ⟨first, kept⟩ := hasLaw_answer (R := R) scored kept (Option.filter_eq_some_iff.1 affordable).1
+    obtain ⟨first, kept⟩ :=
+      hasLaw_answer (R := R) scored kept (Option.filter_eq_some_iff.1 affordable).1
     obtain ⟨kept, later⟩ := ih kept paid
     refine ⟨kept, fun go next law => ?_⟩
     simp only [answerAll, List.map_cons, askAll, Curator.run, affordable, Draws.sampler_bind,

@@ -113,9 +113,11 @@ private theorem runLoop_of_related {σ τ A : Type} {first : σ → Sampler (Ste
     (continues : ∀ s t bytes s' rest, related s t → (first s).run bytes = some (.again s', rest) →
       ∃ t', related s' t' ∧ (second t).run bytes = some (.again t', rest))
     (s : σ) (bytes : List Byte) (result : A × List Byte) :
-    runLoop first s bytes = some result → ∀ t, related s t → runLoop second t bytes = some result := by
+    runLoop first s bytes = some result →
+      ∀ t, related s t → runLoop second t bytes = some result := by
   refine runLoop.partial_correctness first
-    (fun s bytes result => ∀ t, related s t → runLoop second t bytes = some result) ?_ s bytes result
+    (fun s bytes result => ∀ t, related s t → runLoop second t bytes = some result)
+    ?_ s bytes result
   intro recurse ih s bytes result runs t close
   split at runs
   next => contradiction

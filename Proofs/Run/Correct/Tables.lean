@@ -40,7 +40,8 @@ private theorem countCells_eq (items : Array A) (view : A → Row) (domain margi
       simp only [List.map_cons, cellIndex, cellCount, List.foldr_cons]
       grind
   have counted (items : List A) (cell : A → Nat) {n i : Nat} (lt : i < n) :
-      (items.countP (cell · = i) : Int) = (items.map fun a => entry (single n (cell a) 1) i).sum := by
+      (items.countP (cell · = i) : Int) =
+        (items.map fun a => entry (single n (cell a) 1) i).sum := by
     simp only [entry_single lt]
     induction items <;> grind
   simp only [countCells, ← Array.map_const' (xs := items), horner, countBy_eq, toList_build, table,

@@ -66,7 +66,8 @@ theorem toList_append (limit remaining size cell : Nat) (offered : Array Nat) (s
   have one (x skip : Nat) (scores : Array Nat) (room : ¬ limit ≤ scores.size) :
       (if skip = 0 then scores.push x else scores).toList =
         scores.toList ++ ([x].drop skip).take (limit - scores.size) := by
-    cases skip <;> simp [List.take_of_length_le (l := [x]) (i := limit - scores.size) (by simp; omega)]
+    cases skip <;>
+      simp [List.take_of_length_le (l := [x]) (i := limit - scores.size) (by simp; omega)]
   induction steps : remaining + size using Nat.strongRecOn
     generalizing remaining size cell offered skip scores with
   | ind n ih =>
@@ -83,8 +84,9 @@ theorem toList_append (limit remaining size cell : Nat) (offered : Array Nat) (s
           (walk.allScores (remaining + 1) (size + 1) (cell + 1) offered).length := by
         rw [netSize_eq, allScores, List.length_map]
       have early := ih _ (by omega) (remaining + 1) (size + 1) (cell + 1) offered skip scores rfl
-      rw [ih (remaining + 2 + size) (by omega) _ _ _ _ _ _ rfl, allScores_succ _ (remaining + 1) size, List.drop_append,
-        List.take_append, length, ← List.append_assoc]
+      rw [ih (remaining + 2 + size) (by omega) _ _ _ _ _ _ rfl,
+        allScores_succ _ (remaining + 1) size, List.drop_append, List.take_append, length,
+        ← List.append_assoc]
       generalize walk.allScores (remaining + 1) (size + 1) (cell + 1) offered = before at *
       have rest : skip - (if skip = 0 then 0 else before.length) = skip - before.length := by grind
       rw [rest]
@@ -113,15 +115,17 @@ theorem allScores_eq
       (histograms cells size).map (netScore queries data) := by
   have added (histogram : List Nat) (cell : Nat) (start : CellQuery → Nat)
       (fits : cell + histogram.length ≤ cells) :
-      walk.addAll (queries.map start).toArray cell histogram = List.toArray (queries.map fun query =>
-        start query + data.length * histogramCount (fun i => query (cell + i)) histogram) := by
+      walk.addAll (queries.map start).toArray cell histogram =
+        List.toArray (queries.map fun query =>
+          start query + data.length * histogramCount (fun i => query (cell + i)) histogram) := by
     induction histogram generalizing cell start with
     | nil => rfl
     | cons records rest ih =>
       have lt : cell < cells := by grind
       have first : walk.add (queries.map start).toArray cell records = List.toArray
-          (queries.map fun query => start query + records * if query cell then data.length else 0) :=
-        Array.ext (by simp [add]) (by simp +contextual [add, steps, build, lt])
+          (queries.map fun query =>
+            start query + records * if query cell then data.length else 0) :=
+        Array.ext (by simp [add]) (by simp +contextual [add, steps, build_eq, lt])
       rw [addAll, first, ih _ _ (by grind)]
       refine congrArg _ (List.map_congr_left fun query _ => ?_)
       simp only [histogramCount, Nat.add_assoc, Nat.add_comm 1, Nat.add_zero]
@@ -212,10 +216,10 @@ theorem hasLaw_draw {rate : Rat} {stretches : Nat} (hrate : 0 ≤ rate)
     refine List.filter_congr fun rank mem => ?_
     obtain ⟨i, lt, rfl⟩ := List.mem_range'.1 mem
     simp [lt]
-  have same : listing.draw rate (build stretches listing.tally) =
-      selectByListing rate (List.range all.length) (all.getD · 0) (stretches * levels) group floor := by
+  have same : listing.draw rate (build stretches listing.tally) = selectByListing rate
+      (List.range all.length) (all.getD · 0) (stretches * levels) group floor := by
     simp only [draw, lookup_build, one, counted, found, selectByListing, selectMember]
-    simp only [build, Array.size_map, Array.size_range, floor, group]
+    simp only [build_eq, Array.size_map, Array.size_range, floor, group]
   rw [same]
   refine hasLaw_selectByListing hrate nonempty fun rank mem => ⟨?listed, ?under⟩
   case listed =>

@@ -30,7 +30,7 @@ def prepare_lean(module: str) -> None:
 
 
 def install() -> None:
-    """Install Lean, without asking. Only `verify` and the other `lean` commands need it.
+    """Install Lean, without asking. Only `verify`, `--curator lean` and `lean` commands need it.
 
     \b
     Example:

@@ -111,9 +111,23 @@ def build(*targets: str) -> Path:
 
 def curator(announce: Callable[[], object] = lambda: None) -> Path:
     """Return the curator's executable, up to date. The first build, which is long, is announced."""
-    toolchain.program("lake")
     executable = _workspace() / ".lake" / "build" / "bin" / "curator"
+    # Lake takes as long as a release to find that nothing has changed.
+    record = executable.with_suffix(".checked")
+
+    def state() -> str:
+        return f"{fingerprint()} {sha256(executable.read_bytes()).hexdigest()}"
+
     if not executable.exists():
+        toolchain.program("lake")
         announce()
+    elif record.exists():
+        checked, now = record.read_text().split(), state().split()
+        if checked == now:
+            return executable
+        if checked[:1] == now[:1]:
+            # The sources are the same, so the file is damaged, and Lake would not look at it.
+            executable.unlink()
     build("curator")
+    record.write_text(state())
     return executable

@@ -164,7 +164,7 @@ def test_a_line_that_is_no_query_is_refused_and_costs_nothing():
     good = wire.ask([Query(COUNTS, Laplace(Fraction(2)))])
     no_noise = [good.replace(b" 2 1\n", ending) for ending in (b" 0 1\n", b" -2 1\n", b" 2 0\n")]
     garbled = [b"\n", b"\xff\xfe\n", b"rows\n", b"0 99999999999999999999\n", b"7 " + good]
-    cut = [good[:length].rstrip() + b"\n" for length in range(0, len(good) - 2, 2)]
+    cut = [good[:length] + b"\n" for length in range(len(good) - 1)]
     with lean_process(CODES, 1, Budget(Fraction(1)), ROWS, codes=True) as process:
         for line in (*no_noise, *garbled, *cut, good[:-1] + b" 0\n"):
             assert not answered(process, line), line

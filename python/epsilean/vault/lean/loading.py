@@ -20,10 +20,12 @@ from epsilean.vault.reading.partitions import is_partitioned
 from epsilean.vault.rows import Rows
 from epsilean.vault.sources import Clients, CodeLayout, Layout, OneTable, Source
 
-# The most that the process takes while it answers. A column of codes is also kept recoded.
+# The most that the process takes while it answers. Clients' rows are copied for a second moment,
+# and codes for each of their recodings.
 BYTES_PER_ROW = 400
-BYTES_PER_COORDINATE = 2
-BYTES_PER_CODE = 40
+BYTES_PER_CELL = {"points": 2, "clients": 24, "codes": 40}
+# Lean's runtime reserves this many addresses for stacks, and uses few of them.
+_RESERVED_ADDRESSES = 9 * 2**28
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
@@ -49,7 +51,8 @@ def read_for_lean(
         sizes = engine.sizes() if isinstance(engine, ClientEngine) else [engine.size()]
         columns = no_rows(layout).shape[1]
         holding = Holding(isinstance(layout, CodeLayout), columns, sizes, engine.blocks())
-        _require_room(holding)
+        kind = "codes" if holding.codes else "clients" if isinstance(source, Clients) else "points"
+        _require_room(sum(sizes) * (BYTES_PER_ROW + columns * BYTES_PER_CELL[kind]))
         with start(executable, holding, guarantee, selection_only, seed) as rows._process:
             yield rows
 
@@ -67,9 +70,7 @@ def _require_local(source: Source) -> None:
         )
 
 
-def _require_room(holding: Holding) -> None:
-    per_cell = BYTES_PER_CODE if holding.codes else BYTES_PER_COORDINATE
-    needed = sum(holding.sizes) * (BYTES_PER_ROW + holding.columns * per_cell)
+def _require_room(needed: int) -> None:
     # The other half is left to Python, which has the rows too.
     room = memory_limit() // 2
     if needed > room:
@@ -86,5 +87,5 @@ def memory_limit() -> int:
     if _CONTAINER_LIMIT.exists() and (limit := _CONTAINER_LIMIT.read_text().strip()).isdigit():
         limits.append(int(limit))
     if (allowed := resource.getrlimit(resource.RLIMIT_AS)[0]) != resource.RLIM_INFINITY:
-        limits.append(allowed)
+        limits.append(max(allowed - _RESERVED_ADDRESSES, 0))
     return min(limits)

@@ -14,7 +14,7 @@ from epsilean.core.arrays import IntArray
 from epsilean.core.guarantee import Guarantee
 from epsilean.vault.randomness import ByteSource
 
-_REMEDY = "Run `epsilean lean build` to mend it, or use the Python curator."
+_REMEDY = "Check the installation with `epsilean lean build`, or use the Python curator."
 
 
 @dataclass(frozen=True)
@@ -86,13 +86,7 @@ def start(
     executable: Path, holding: Holding, guarantee: Guarantee, selection_only: bool, seed: int | None
 ) -> Iterator[Process]:
     """Yield a process that holds all the rows and the whole budget."""
-    relation, budget = guarantee.relation, guarantee.budget
-    command = [
-        *(str(executable), "codes" if holding.codes else "points", str(holding.words)),
-        *(relation.neighbors, relation.unit, str(relation.group)),
-        *(f"{amount.numerator}/{amount.denominator}" for amount in (budget.epsilon, budget.rho)),
-        "selections" if selection_only else "all",
-    ]
+    command = [str(executable), *_arguments(holding, guarantee, selection_only)]
     with ExitStack() as stack:
         # Without a seed, no random byte passes through Python.
         seeded = [] if seed is None else [stack.enter_context(_pipe_of(ByteSource.seeded(seed)))]
@@ -110,11 +104,22 @@ def start(
         stack.enter_context(child)
         stack.callback(child.kill)
         process = Process(child)
-        public = (relation.neighbors, relation.unit) == ("replace", "row")
+        public = (guarantee.relation.neighbors, guarantee.relation.unit) == ("replace", "row")
         size = [sum(holding.sizes)] if public else []
         if process.exchange(holding.packed(), b"ready", len(size)) != size:
             raise process.fault("counted the rows wrongly")
         yield process
+
+
+def _arguments(holding: Holding, guarantee: Guarantee, selection_only: bool) -> list[str]:
+    """The terms that the process enforces, as `Proofs/Run/Main.lean` reads them."""
+    relation, budget = guarantee.relation, guarantee.budget
+    return [
+        *("codes" if holding.codes else "points", str(holding.words)),
+        *(relation.neighbors, relation.unit, str(relation.group)),
+        *(f"{amount.numerator}/{amount.denominator}" for amount in (budget.epsilon, budget.rho)),
+        "selections" if selection_only else "all",
+    ]
 
 
 @contextmanager
