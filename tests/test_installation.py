@@ -55,11 +55,13 @@ def test_the_wheel_releases_verifies_and_audits_away_from_the_checkout(tmp_path,
     workspace = Path(python("-c", unpack, **options).strip())
     assert workspace.parent == (tmp_path / "cache").resolve()
     # Lake checks what is built against the sources' hashes, so this only saves time.
-    shutil.copytree(project.build() / ".lake/build", workspace / ".lake/build")
+    unlinked = shutil.ignore_patterns("bin")
+    shutil.copytree(project.build() / ".lake/build", workspace / ".lake/build", ignore=unlinked)
 
-    python("-m", "epsilean", "demo", **options)
+    python("-m", "epsilean", "demo", "--curator", "lean", **options)
+    assert (workspace / ".lake/build/bin/curator").exists()
     receipts = sorted(tmp_path.glob("epsilean-demo-1/*/receipt.json"))
-    assert [receipt.parent.name for receipt in receipts] == ["clusters", "table"]
+    assert [receipt.parent.name for receipt in receipts] == ["clusters", "table", "whole"]
     python("-m", "epsilean", "verify", *receipts, **options)
     python("-c", SHORT_AUDIT, **options)
     page = (tmp_path / "audit/audit.html").read_text(encoding="utf-8")
