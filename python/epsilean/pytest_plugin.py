@@ -3,7 +3,9 @@
 pytest loads this in every suite, so it imports nothing more and runs no Lean until a link is met.
 """
 
-from functools import cached_property
+from __future__ import annotations
+
+from functools import cache, cached_property
 from typing import Any
 
 import pytest
@@ -42,14 +44,14 @@ class _Checker:
             pytest.fail("\n".join(faults), pytrace=False)
 
 
-_CHECKER = pytest.StashKey[_Checker]()
+_checker = cache(_Checker)
 
 
 class _Implementation(pytest.Item):
     """Stands for one use of `@implements`, so that a wrong name fails like a test."""
 
     def runtest(self) -> None:
-        self.config.stash[_CHECKER].require(links.FOREIGN[self.name])
+        _checker(self.config).require(links.FOREIGN[self.name])
 
     def reportinfo(self) -> tuple[Any, None, str]:
         return self.path, None, f"@implements on {self.name}"
@@ -61,7 +63,6 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "theorem(*names): the Lean theorems that the test exercises")
-    config.stash[_CHECKER] = _Checker(config)
 
 
 @pytest.hookimpl(trylast=True)
@@ -72,7 +73,7 @@ def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.It
         return
     for place, names in sorted(links.FOREIGN.items()):
         try:
-            session.config.stash[_CHECKER].require(names)
+            _checker(session.config).require(names)
         except pytest.fail.Exception:
             items.append(_Implementation.from_parent(session, name=place, nodeid=place))
 
@@ -81,4 +82,4 @@ def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.It
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item: pytest.Item) -> None:
     for mark in item.iter_markers("theorem"):
-        item.config.stash[_CHECKER].require(mark.args)
+        _checker(item.config).require(mark.args)

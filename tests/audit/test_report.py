@@ -81,13 +81,16 @@ def test_a_reviewer_can_follow_links_from_the_paper_to_the_measurement():
     stated = follow("net-1", "theorem-property_3_3")
     mechanism = follow(stated, "definition-Epsilean.netMech")
     assert "def expMech" in part(follow(mechanism, "definition-Epsilean.expMech"))
+    assert "def sample_net" in part(
+        follow(follow(stated, "theorem-netHistogram_isPureDP"), r"P\d+")
+    )
     sums = "theorem-clusterSums_sensitivity"
     assert "class ClusterSums" in part(follow(sums, r"P\d+"))
     assert "def test_" in part(follow(sums, r"T\d+"))
     assert "runs on each input" in part(follow("lloyd-1", r"M\d+"))
     places = {p for claim in built["claims"].values() for p in claim["code"] + claim["tests"]}
     assert set(built["python"]) == places
-    assert "theorem_3_9 rests on sauer_shelah" in html
+    assert "<title>theorem_3_9 rests on sauer_shelah" in html
     # Whatever is folded away would be missing on paper.
     assert "<details" not in html.partition("</style>")[2]
 

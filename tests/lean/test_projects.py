@@ -193,6 +193,8 @@ def test_the_audit_of_a_faulty_project_names_every_fault(faulty, tmp_path):
         '@pytest.mark.skip\n@pytest.mark.theorem("A.twin")\ndef test_skipped(): pass\n'
         '@pytest.mark.theorem("so" + "und")\ndef test_leak():\n'
         "    assert_private(lambda x, n: [x] * n, just((0, 1)), epsilon=1, samples=500)\n"
+        '@pytest.mark.theorem("sound")\ndef test_power():\n'
+        "    pytest.raises(AssertionError, test_leak)\n"
     )
     result = run("audit", "--project", faulty, "--out", tmp_path / "out")
     assert result.exit_code == 1
@@ -207,8 +209,9 @@ def test_the_audit_of_a_faulty_project_names_every_fault(faulty, tmp_path):
         assert fault in result.stderr
         assert fault in html
     assert "Doubling &lt;b&gt;adds" in html
-    (finding,) = json.loads((tmp_path / "out/audit.json").read_bytes())["findings"]
-    assert (finding["claims"], finding["violation"]) == (["Mine.sound"], True)
+    leak, planted = json.loads((tmp_path / "out/audit.json").read_bytes())["findings"]
+    assert (leak["claims"], leak["violation"]) == (["Mine.sound"], True)
+    assert (planted["fault"], planted["violation"]) == ("test_mine.py::test_power", False)
 
 
 @pytest.mark.parametrize("command", [("audit",), ("lean", "theorems")], ids=" ".join)

@@ -111,6 +111,9 @@ def load(folder: Path) -> tuple[Catalog, dict[str, Entry]]:
     exported, ours = export(folder), catalog.shipped()
     roots = [lake_folder(folder) / root for root in exported["roots"]]
     theirs = catalog.with_sources(exported["claims"], roots)
+    for theorem in theirs.values():
+        # The project may require a later epsilean, with claims that this one does not know.
+        theorem["rests_on"] = [n for n in theorem["rests_on"] if n in theirs or n in ours.claims]
     definitions = ours.definitions | catalog.with_sources(exported["definitions"], roots)
     links = citations.scan_files(folder, files(folder, ".py"))
     for side in ("code", "tests"):

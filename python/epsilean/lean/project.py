@@ -15,7 +15,7 @@ from epsilean.lean import toolchain
 
 _PACKAGE = Path(__file__).parents[1]
 _PACKAGED = _PACKAGE / "lean" / "project"
-SOURCE_SUFFIXES = (".py", ".lean", ".toml", ".json", ".html", ".css")
+_SOURCE_SUFFIXES = (".py", ".lean", ".toml", ".json", ".html", ".css")
 
 
 def sources() -> Path:
@@ -36,7 +36,7 @@ def checkout_files() -> dict[str, Path]:
     found = {f"python/epsilean/{file.relative_to(_PACKAGE).as_posix()}": file for file in own}
     for pattern in ("Proofs/**/*", "Tools/**/*", "tests/**/*", "*.lean"):
         found |= {file.relative_to(root).as_posix(): file for file in root.glob(pattern)}
-    return {name: file for name, file in found.items() if file.suffix in SOURCE_SUFFIXES}
+    return {name: file for name, file in found.items() if file.suffix in _SOURCE_SUFFIXES}
 
 
 def modules(root: Path) -> list[str]:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from copy import deepcopy
 from pathlib import Path
 from typing import Any
@@ -90,8 +90,15 @@ def figure(number: float | None) -> str:
     return "failed" if number is None else f"{number:.3g}"
 
 
-def _prose(text: str) -> Markup:
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+def _prose(text: str, claims: Container[str]) -> Markup:
+    """Mark up a docstring's code, with a link wherever it names a claim."""
+
+    def code(match: re.Match[str]) -> str:
+        marked = f"<code>{match[1]}</code>"
+        link = f'<a class="ref" href="#theorem-{match[1]}">{marked}</a>'
+        return link if match[1] in claims else marked
+
+    return Markup(re.sub(r"`([^`]+)`", code, str(escape(text))))
 
 
 def summarize(findings: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 from epsilean.audit.report import assembly
 from epsilean.audit.report.findings import Finding
 from epsilean.errors import InputError
-from epsilean.lean import catalog, external, project
+from epsilean.lean import catalog, external
 
 _NO_TESTS = 5  # pytest's exit status
 _WORST_FIRST = ("failed", "passed", "skipped")
@@ -21,8 +21,8 @@ def audit_project(folder: Path) -> assembly.Report:
     """Return a report whose `problems` say what stands in the way of signing."""
     papers = folder / "sources.toml"
     listed = assembly.sources(papers) if papers.is_file() else []
-    files = external.files(folder, *project.SOURCE_SUFFIXES)
-    hashed = {file.relative_to(folder).as_posix(): file for file in files}
+    files = external.files(folder, ".py", ".lean", ".toml")
+    hashed = assembly.digest({file.relative_to(folder).as_posix(): file for file in files})
     known, theirs = external.load(folder)
     runs = _run_tests(folder)
     for run in runs:
@@ -60,10 +60,7 @@ def audit_project(folder: Path) -> assembly.Report:
         "problems": problems,
         "results": dict(sorted({run["place"]: run["outcome"] for run in worst_last}.items())),
         "false_alarm": sum(bound["false_alarm"] for run in runs for bound in run["bounds"]),
-        # Lake writes its manifest on the first build, which must not change the hash.
-        **assembly.digest(
-            {k: file for k, file in hashed.items() if file.name != "lake-manifest.json"}
-        ),
+        **hashed,
     }
 
 
@@ -83,19 +80,31 @@ def _problems(
     for name, places in known.links["code"].items():
         if name in known.claims and name not in tested:
             problems.append(f"{places[0]} implements {name}, but no test of it ran.")
-    if not runs:
-        problems.append("No test has @pytest.mark.theorem, so nothing ties the code to the proofs.")
+    if not tested:
+        problems.append(
+            "No test with @pytest.mark.theorem ran, so nothing ties code to the proofs."
+        )
     return list(dict.fromkeys(problems))
 
 
 def _findings(run: dict[str, Any], cited: set[str]) -> list[Finding]:
-    """Keep the largest loss that each claim of a test was measured to have."""
+    """Keep the largest loss that was measured against each of a test's claims."""
     claims = tuple(name for name in run["theorems"] if name in cited)
-    ascending = sorted(run["bounds"], key=lambda bound: bound["measured"])
-    return [
-        Finding(run["title"], "sampling", claims, quantity, claimed, b["measured"], b["detail"])
-        for (quantity, claimed), b in {(b["quantity"], b["claimed"]): b for b in ascending}.items()
-    ]
+    kept = {}
+    for bound in sorted(run["bounds"], key=lambda bound: bound["measured"]):
+        # A test that survives a refuted claim is showing that it can catch a wrong mechanism.
+        planted = bound["measured"] > bound["claimed"] and run["outcome"] != "failed"
+        kept[bound["quantity"], bound["claimed"], planted] = Finding(
+            f"{run['title']}, on a mechanism that it expects to fail" if planted else run["title"],
+            "sampling",
+            claims,
+            bound["quantity"],
+            bound["claimed"],
+            bound["measured"],
+            bound["detail"],
+            fault=run["place"] if planted else None,
+        )
+    return list(kept.values())
 
 
 def _run_tests(folder: Path) -> list[dict[str, Any]]:
