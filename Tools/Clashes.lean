@@ -23,9 +23,12 @@ private def unscoped {α β σ : Type} [Inhabited σ] (extension : ScopedEnvExte
 /-- Everything of ours that is in force where `Epsilean` is not open. -/
 def clashes (env : Environment) : Array String :=
   let inside (name : Name) := (`Epsilean).isPrefixOf name
+  -- A program must call its entry point `main`. Nothing imports that module.
+  let isEntryPoint (name : Name) := name.getRoot == `main && moduleOf env name == `Proofs.Run.Main
   -- Lean makes a reserved name, such as `List.map.eq_1`, on demand, and merges the copies.
   let names := (declarationsOf env (`Proofs).isPrefixOf).filter fun name =>
-    !inside name && !isPrivateName name && !isReservedName env name
+    !inside name && !isPrivateName name && !isReservedName env name &&
+      !isEntryPoint name
   let notations := (unscoped Parser.parserExtension env).filterMap fun
     | .token token => some s!"the token {token}"
     | .category category .. => some s!"the syntax category {category}"

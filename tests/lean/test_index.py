@@ -49,6 +49,8 @@ def test_the_kernel_replays_every_proof(lean):
 def test_nothing_of_ours_can_clash_with_mathlib(exported):
     """Names, notation, macros and instances all stay inside `Epsilean`, or apply to its types."""
     assert exported["clashes"] == []
+    files = [ROOT / "Proofs.lean", *ROOT.glob("Proofs/**/*.lean")]
+    assert not any(b"import Proofs.Run.Main" in file.read_bytes() for file in files)
     assert (ROOT / "mathlib/lean-toolchain").read_text() == (ROOT / "lean-toolchain").read_text()
     assert f'rev = "v{exported["lean"]}"' in (ROOT / "mathlib/lakefile.toml").read_text()
 

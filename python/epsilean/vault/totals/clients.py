@@ -27,6 +27,7 @@ from epsilean.core.statistics import (
     SecondMoment,
     ceil_sqrt,
 )
+from epsilean.links import implements
 from epsilean.vault.totals.rows import assign, block_totals, clip, spread
 
 # The most entries in a batch's rows, and in its clients' statistics.
@@ -63,6 +64,7 @@ def _batches(
         first = last
 
 
+@implements("localMeans_sensitivity", "occupiedClusters_sensitivity")
 def _own_values(
     statistic: RowStatistic | LocalStatistic, rows: IntArray, sizes: IntArray
 ) -> IntArray:
@@ -129,6 +131,7 @@ def _terms(statistic: RowStatistic, rows: IntArray, labels: IntArray) -> IntArra
     return np.ones(len(rows), np.int64)
 
 
+@implements("perClient_sensitivity")
 def _clip_clients(statistic: PerClient, vectors: IntArray) -> IntArray:
     magnitudes = np.abs(vectors)
     unclipped, limit = statistic.scale << CLIENT_PRECISION, statistic.bound << CLIENT_PRECISION

@@ -7,8 +7,10 @@ import numpy as np
 from epsilean.compiling import kernel
 from epsilean.core.arrays import IntArray
 from epsilean.core.statistics import RecodedCounts
+from epsilean.links import implements
 
 
+@implements("recodedCounts_sensitivity")
 def recoded_counts(statistic: RecodedCounts, rows: IntArray) -> IntArray:
     if max(recoding.column for recoding in statistic.recodings) >= rows.shape[1]:
         raise ValueError(f"The statistic recodes a column beyond the rows' {rows.shape[1]}.")

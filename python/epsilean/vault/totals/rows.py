@@ -28,6 +28,7 @@ from epsilean.core.statistics import (
     SecondMoment,
     WithinMargin,
 )
+from epsilean.links import implements
 
 # Products of lattice coordinates are at most 2**28, so float64 adds this many of them exactly.
 # That lets BLAS do the matrix products.
@@ -35,6 +36,7 @@ _EXACT_FLOAT_TERMS = 1 << 24
 _SLICE_ENTRIES = 1 << 20
 
 
+@implements("clusterSums_sensitivity", "clusterCounts_sensitivity", "clusterSpreads_sensitivity")
 def block_totals(
     statistics: Sequence[RowStatistic], rows: IntArray, first_index: int = 0
 ) -> list[IntArray]:
@@ -93,6 +95,7 @@ def assign(rule: Rule, rows: IntArray, first_index: int = 0) -> IntArray:
     return np.concatenate([_within_margin(rule, piece) for piece in pieces])
 
 
+@implements("clusterSums_sensitivity")
 def clip(clipping: Clipping, rows: IntArray, labels: IntArray) -> IntArray:
     """Return each row's clipped residual."""
     residuals = np.subtract(rows, clipping.origins[labels], dtype=np.int64)
@@ -105,6 +108,7 @@ def clip(clipping: Clipping, rows: IntArray, labels: IntArray) -> IntArray:
     return np.asarray(residuals)
 
 
+@implements("clusterSpreads_sensitivity")
 def spread(clipping: Clipping, rows: IntArray, labels: IntArray) -> IntArray:
     """Return each row's term of `ClusterSpreads`."""
     norms, radii = _norms(rows - clipping.origins[labels]), clipping.radii[labels]
@@ -159,6 +163,7 @@ def _at_most(left: IntArray, factor: Fraction, right: IntArray) -> NDArray[np.bo
     )
 
 
+@implements("secondMoment_sensitivity")
 def _second_moment(clipping: Clipping, points: IntArray) -> IntArray:
     _require_width(points, clipping.width)
     total = np.zeros((clipping.width, clipping.width), np.int64)
@@ -168,6 +173,7 @@ def _second_moment(clipping: Clipping, points: IntArray) -> IntArray:
     return total
 
 
+@implements("marginalCounts_sensitivity")
 def _marginal_counts(statistic: MarginalCounts, rows: IntArray) -> IntArray:
     columns, tables = np.ascontiguousarray(rows.T), []
     for marginal in statistic.marginals:
