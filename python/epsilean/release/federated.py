@@ -1,10 +1,8 @@
 """A federated release, as `FederatedKMeans`, `epsilean federated` and the ServerApp make it."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil, sqrt
-from pathlib import Path
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -170,26 +168,15 @@ def require_separate(clients: Sequence[Any], public_data: Any) -> None:
     """Refuse a file that is given twice, and a client that is also given as the public data."""
     files: set[object] = set()
     for client in clients:
-        if isinstance(client, str | os.PathLike):
-            if (file := _identity(client)) in files:
-                raise InputError(
-                    f"{client} is given twice, which would weaken its rows' protection. "
-                    "Give each client once."
-                )
-            files.add(file)
-    is_file = isinstance(public_data, str | os.PathLike)
+        if not files.isdisjoint(own := vault.files_of(client)):
+            raise InputError(
+                f"{client} is given twice, whole or in part, which would weaken its rows' "
+                "protection. Give each client once."
+            )
+        files |= own
     is_client = public_data is not None and any(client is public_data for client in clients)
-    if is_client or (is_file and _identity(public_data) in files):
+    if is_client or not files.isdisjoint(vault.files_of(public_data)):
         raise InputError(
-            "The public data is also one of the clients. Public rows are not protected at all: "
-            "give rows that may be published, or none."
+            "The public data is also one of the clients, or part of one. Public rows are not "
+            "protected at all: give rows that may be published, or none."
         )
-
-
-def _identity(path: str | os.PathLike[str]) -> object:
-    """Tell a file by its inode, so that no link to it and no spelling of its name differs."""
-    try:
-        found = Path(path).stat()
-    except (OSError, ValueError):
-        return path  # reading it will say what is wrong
-    return (found.st_dev, found.st_ino) if found.st_ino else os.path.realpath(path)

@@ -11,6 +11,7 @@ from epsilean.vault.plan import Analyst, Noise, Plan, Terms, plan_release
 from epsilean.vault.public import (
     column_names,
     common_column_names,
+    files_of,
     guess_names,
     read_public,
 )
@@ -51,6 +52,7 @@ __all__ = [
     "Terms",
     "column_names",
     "common_column_names",
+    "files_of",
     "guess_names",
     "open_site",
     "plan_release",

@@ -2,8 +2,11 @@
 
 import bz2
 import gzip
+import json
+import lzma
 import os
 import pickle
+import tarfile
 import tracemalloc
 import zipfile
 
@@ -12,7 +15,7 @@ import pyarrow as pa
 import pytest
 from pyarrow import dataset, parquet
 
-from epsilean import InputError
+from epsilean import FederatedKMeans, InputError, KMeans
 from epsilean.tables.schema import load_schema
 from epsilean.vault.reading.table import open_table
 
@@ -51,6 +54,7 @@ def write_book(path, **sheets):
         ".hoodie/hoodie.properties",
         "metadata/v1.metadata.json",
         "_spark_metadata/0",
+        "base_0000002/_orc_acid_version",
     ],
 )
 @pytest.mark.parametrize("opened", [".", "t", "t/data", "t/data/year=2020"])
@@ -87,6 +91,82 @@ def test_a_link_never_makes_a_part_count_twice(tmp_path, target):
     (tmp_path / "latest").symlink_to(tmp_path / target)
     with pytest.raises(InputError, match="count twice"):
         table_of(tmp_path)
+
+
+def test_a_hard_link_never_makes_a_part_count_twice(tmp_path):
+    (tmp_path / "b.parquet").hardlink_to(write_part(tmp_path / "a.parquet", [1]))
+    with pytest.raises(InputError, match="count twice"):
+        table_of(tmp_path)
+
+
+@pytest.mark.parametrize("ending", [".bak", "~", ".OLD", "_backup2", ".tmp", ".crdownload"])
+def test_a_backup_of_a_part_is_skipped_and_named(tmp_path, ending):
+    write_part(tmp_path / "a.parquet", [1])
+    write_part(tmp_path / f"a.parquet{ending}", [1])
+    table = table_of(tmp_path)
+    assert (ages(table), ending in table.repairs.notes[0]) == ([1], True)
+
+
+@pytest.mark.parametrize("second", ["appended", "overwritten", "failed"])
+def test_a_databricks_export_is_read_unless_its_log_disowns_a_file(tmp_path, second):
+    names = [write_part(tmp_path / f"part-0-tid-{n}-x.parquet", [n]).name for n in (1, 2)]
+    for n, name in enumerate(names, 1):
+        (tmp_path / f"_started_{n}").touch()
+        commit = {"added": [name], "removed": names[: n - 1] if second == "overwritten" else []}
+        if (n, second) != (2, "failed"):
+            (tmp_path / f"_committed_{n}").write_text(json.dumps(commit))
+    if second == "appended":
+        assert ages(table_of(tmp_path)) == [1, 2]
+    else:
+        with pytest.raises(InputError, match="Only its log knows"):
+            table_of(tmp_path)
+
+
+def test_a_part_that_the_folders_index_does_not_list_is_refused(tmp_path):
+    listed = parquet.read_metadata(write_part(tmp_path / "part.0.parquet", [1, 2]))
+    listed.write_metadata_file(tmp_path / "_metadata")
+    assert ages(table_of(tmp_path)) == [1, 2]
+    write_part(tmp_path / "part.1.parquet", [2])
+    with pytest.raises(InputError, match="left from an earlier write"):
+        table_of(tmp_path)
+
+
+def test_a_part_of_one_client_is_neither_another_client_nor_public(tmp_path):
+    part = write_part(tmp_path / "north/a.parquet", [1])
+    model = FederatedKMeans(1, schema=COLUMNS, rho=1)
+    with pytest.raises(InputError, match="given twice"):
+        model.fit([part.parent, part])
+    with pytest.raises(InputError, match="also one of the clients"):
+        model.fit([part.parent], public_data=part)
+
+
+@pytest.mark.parametrize("kind", [tarfile.GNU_FORMAT, tarfile.PAX_FORMAT])
+def test_the_size_in_an_archives_first_bytes_never_becomes_a_columns_name(tmp_path, kind):
+    (tmp_path / "t.csv").write_text("x,y\n1,2\n")
+    with tarfile.open(tmp_path / "t.tgz", "w:gz", format=kind) as archive:
+        archive.add(tmp_path / "t.csv", "t.csv")
+    with pytest.raises(InputError, match="unpack it"):
+        KMeans(1, bounds=(0, 9), rho=1).fit(tmp_path / "t.tgz")
+
+
+@pytest.mark.parametrize("compress", [gzip.compress, bz2.compress, lzma.compress])
+def test_later_compressed_streams_are_read_or_refused_but_never_dropped(tmp_path, compress):
+    path, first, second = tmp_path / "t", compress(b"age\n1\n"), compress(b"2\n" * 9000)
+    for padding in (0, 4, 2**17):
+        path.write_bytes(first + bytes(padding) + second + bytes(padding))
+        assert ages(table_of(path)) == [1] + [2] * 9000
+    for damaged in (b"?" + second[1:], second[:20] + b"????" + second[24:], second[:-3]):
+        path.write_bytes(first + damaged)
+        with pytest.raises(InputError, match="damaged or cut short"):
+            table_of(path).check()
+
+
+@pytest.mark.parametrize(("usual", "other"), [(b"\n", b"\r"), (b"\r", b"\n")])
+def test_rows_that_run_together_under_another_line_ending_are_reported(tmp_path, usual, other):
+    (tmp_path / "t").write_bytes(b"age,x" + usual + (b"1,a" + usual) * 99 + (b"2,b" + other) * 50)
+    table = table_of(tmp_path / "t")
+    assert ages(table) == [1] * 99
+    assert "51 cells for 2 columns" in table.repairs.notes[0]
 
 
 @pytest.mark.parametrize("level", [1, 5, 9])

@@ -26,12 +26,13 @@ class Batch:
     """Records of `text`. Number `i` runs from `bounds[i]` to `bounds[i + 1]`.
 
     Cells are counted only if `is_ragged`, which is set when Arrow meets a row of another width.
+    `most_cells` is that of the longest misaligned record that `cells` has met.
     """
 
     def __init__(
         self, text: bytes, bounds: Offsets, delimiter: bytes, is_ragged: bool = False
     ) -> None:
-        self.is_ragged = is_ragged
+        self.is_ragged, self.most_cells = is_ragged, 0
         self._text, self._bounds, self._delimiter = text, bounds, delimiter
         buffers = [None, pa.py_buffer(bounds.astype(np.int32)), pa.py_buffer(text)]
         self._records = pa.Array.from_buffers(pa.binary(), len(bounds) - 1, buffers)
@@ -114,9 +115,10 @@ class Batch:
         cells, counts = [b"", MISALIGNED], []
         for record in self._records.filter(odd).to_pylist():
             split = split_record(record, self._delimiter)
-            split = [] if is_misaligned(split, width) else split[:width]
-            cells += split
-            counts.append(len(split))
+            if is_misaligned(split, width):
+                self.most_cells, split = max(self.most_cells, len(split)), []
+            cells += split[:width]
+            counts.append(min(len(split), width))
         stored, sizes = pa.array(cells, pa.binary()), np.array(counts, np.intp)
         starts = 2 + sizes.cumsum() - sizes
         return [stored.take(np.where(at < sizes, starts + at, sizes == 0)) for at in positions]

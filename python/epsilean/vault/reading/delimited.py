@@ -23,6 +23,7 @@ from epsilean.vault.reading.source import Block, accepts_empty, notation_of
 
 CHUNK_BYTES = 2**22
 _DELIMITERS = (b",", b";", b"\t", b"|")
+_ROWS_RUN_TOGETHER = 10
 _CUT_NUMBER = re.compile(r"\d+[;\t]")
 _LINE_BY_LINE = "If each line is one row, set multiline = false under [file] in the schema."
 
@@ -68,6 +69,7 @@ class DelimitedFile:
         """Yield the cells at `positions`. Blank lines are skipped, unless they can be nulls."""
         blanks_are_rows = self.has_gaps and (gaps or self._nulls_are_rows)
         ends_blank = is_ragged = False
+        self.notes, most_cells = [], 0
         # Each block costs some time for each column, so a wide table takes longer chunks.
         for text, bounds, plain in self._records(CHUNK_BYTES * min(1 + len(positions) // 256, 8)):
             for start in range(0, len(plain), rows):
@@ -76,13 +78,19 @@ class DelimitedFile:
                 kept, ends_blank = ~blank | blanks_are_rows, blank[-1]
                 if kept.any():
                     yield batch.cells(kept, plain[start : start + rows], self._width, positions)
-                is_ragged = batch.is_ragged
+                is_ragged, most_cells = batch.is_ragged, max(most_cells, batch.most_cells)
+        if most_cells > _ROWS_RUN_TOGETHER * self._width:
+            self.notes.append(
+                f"A line of {self._file.where} has {most_cells:,} cells for {self._width:,} "
+                "columns, and was read as one damaged row. If it holds many rows, they are lost: "
+                "save the file with the header's line ending on every line."
+            )
         if ends_blank and blanks_are_rows and not (self._nulls_are_rows or self._options.rows):
-            self.notes = [
+            self.notes.append(
                 f"{self._file.where} has one column and ends in empty lines, so its number of rows "
                 "cannot be told. Each was counted as a row. If they are not rows, delete them, or "
                 "give the public number in the schema: [file] rows."
-            ]
+            )
 
     def _records(self, size: int) -> Iterator[tuple[bytes, Offsets, Mask]]:
         """Yield text, the bounds of its whole records, and which of those are plainly quoted."""

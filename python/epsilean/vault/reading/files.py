@@ -6,6 +6,7 @@ import lzma
 import re
 import stat
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,12 @@ from epsilean.text import cannot_open, printable
 from epsilean.vault.reading.delimited import DelimitedFile
 from epsilean.vault.reading.parquet import ParquetFiles
 from epsilean.vault.reading.source import FileSource
+from epsilean.vault.reading.streams import open_streams
 
 _DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh[1-9](1AY&SY|\x17rE8P)": bz2.open,
-    b"\xfd7zXZ": lzma.open,
+    b"BZh[1-9](1AY&SY|\x17rE8P)": partial(open_streams, bz2.BZ2Decompressor),
+    b"\xfd7zXZ": partial(open_streams, lzma.LZMADecompressor),
 }
 _UNSUPPORTED = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",

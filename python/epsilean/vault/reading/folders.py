@@ -1,5 +1,6 @@
 """Finds the Parquet files of a folder, so that each row is read once."""
 
+import json
 import os
 import re
 from collections.abc import Iterator
@@ -12,6 +13,11 @@ from epsilean.text import cannot_open, printable
 _NAMED_AS_PART = re.compile(
     r".*\.(parquet|parq|pq)(\.(?!crc$)\w+)?|part[-.]\d[\w-]*", re.IGNORECASE
 )
+# What editors, downloads and careful people leave beside a part holds the same people again.
+_NAMED_AS_COPY = re.compile(
+    r".*(~|\.part|(\.|parquet[_-])(bak|backup|old|orig|prev|copy|te?mp|partial|crdownload)\d*)",
+    re.IGNORECASE,
+)
 # Beside these, a folder also holds files whose rows were deleted, rewritten or never committed.
 _LOGS = {
     "_delta_log": "Delta Lake",
@@ -19,7 +25,7 @@ _LOGS = {
     "metadata/*.metadata.json*": "Iceberg",
     "snapshot/snapshot-*": "Paimon",
     "_spark_metadata": "Spark streaming",
-    "_started_*": "Databricks",
+    "base_0000[0-9][0-9][0-9]*": "transactional Hive",
     "ducklake-*.parquet": "DuckLake",
 }
 
@@ -44,18 +50,27 @@ def find_parts(folder: Path) -> tuple[list[Path], list[str]]:
     if others := sorted(set(files) - set(parts)):
         example = printable(str(others[0].relative_to(folder)))
         return parts, [
-            f"Files in {where} that are not Parquet were skipped: {len(others):,}, such as "
-            f"{example}. If they hold rows, save them as Parquet."
+            f"Files in {where} that are backups or not Parquet were skipped: {len(others):,}, such as "
+            f"{example}. If they hold other rows, save them as .parquet files."
         ]
     return parts, []
 
 
-def _visible_files(folder: Path, seen: dict[str, Path]) -> Iterator[Path]:
+def identity(path: Path) -> object:
+    """Tell a file by its inode, so that no link to it and no spelling of its name differs."""
+    try:
+        found = path.stat()
+    except (OSError, ValueError):
+        return path  # reading it will say what is wrong
+    return (found.st_dev, found.st_ino) if found.st_ino else os.path.realpath(path)
+
+
+def _visible_files(folder: Path, seen: dict[object, Path]) -> Iterator[Path]:
     _refuse_log(folder)
     for path in sorted(folder.iterdir()):
         if path.name.startswith(("_", ".")):
             continue
-        if (first := seen.setdefault(os.path.realpath(path), path)) != path:
+        if (first := seen.setdefault(identity(path), path)) != path:
             raise InputError(
                 f"{printable(str(path))} and {printable(str(first))} are the same, so their rows "
                 "would count twice. Remove the link."
@@ -64,16 +79,32 @@ def _visible_files(folder: Path, seen: dict[str, Path]) -> Iterator[Path]:
 
 
 def _refuse_log(folder: Path) -> None:
-    for pattern, kind in _LOGS.items():
-        if any(folder.glob(pattern)):
-            raise InputError(
-                f"{printable(str(folder))} is a {kind} table. Only its log knows which files are "
-                "current, and the others would bring back deleted people or count some twice. "
-                "Export the table to a new Parquet file, or load it and pass the data frame."
-            )
+    kinds = [kind for pattern, kind in _LOGS.items() if any(folder.glob(pattern))]
+    if kinds := kinds or ["Databricks"] * _has_dead_commits(folder):
+        raise InputError(
+            f"{printable(str(folder))} is a {kinds[0]} table. Only its log knows which files are "
+            "current, and the others would bring back deleted people or count some twice. "
+            "Export the table to a new Parquet file, or load it and pass the data frame."
+        )
+
+
+def _has_dead_commits(folder: Path) -> bool:
+    """Databricks logs every write, even a plain export. Look for a file that it disowns."""
+    try:
+        commits = [json.loads(file.read_bytes()) for file in folder.glob("_committed_[0-9]*")]
+        added, removed = ({n for c in commits for n in c[key]} for key in ("added", "removed"))
+    except (OSError, ValueError, LookupError, TypeError):
+        return True
+    started = [f"-tid-{file.name.rpartition('_')[2]}-" for file in folder.glob("_started_*")]
+    return any(
+        file.name in removed or (file.name not in added and any(t in file.name for t in started))
+        for file in folder.glob("part-*")
+    )
 
 
 def _is_part(path: Path) -> bool:
+    if _NAMED_AS_COPY.fullmatch(path.name):
+        return False
     if _NAMED_AS_PART.fullmatch(path.name):
         return True
     if not path.is_file():

@@ -36,6 +36,12 @@ class TextFile:
         with closing(self._pieces(MAX_HEAD_BYTES)) as pieces:
             head = next(pieces, b"")
             ended = len(head) < MAX_HEAD_BYTES and not next(pieces, b"")
+        # An archive's first bytes would pass for a column's name, and hold the data's exact size.
+        if re.match(rb"[^\0\r\n]*+\0", head):
+            raise InputError(
+                f"{self.where} is not a table in plain text. If it is an archive, unpack it. "
+                "Otherwise save it as CSV in UTF-8, as Parquet or as .xlsx."
+            )
         if b"\r" in head:
             head = head.replace(b"\r\r\n", b"  \n").replace(b"\r\n", b" \n").replace(b"\r", b"\n")
         if ended:
@@ -88,9 +94,9 @@ class TextFile:
     def _pieces(self, size: int) -> Generator[bytes]:
         try:
             with self._opener(self._path, "rb") as file:
-                start = file.read(4)
-                file.seek(len(codecs.BOM_UTF8) if start.startswith(codecs.BOM_UTF8) else 0)
-                pieces: Iterator[bytes] = iter(partial(file.read, size), b"")
+                start = file.read(size)
+                later = iter(partial(file.read, size), b"")
+                pieces: Iterator[bytes] = chain([start.removeprefix(codecs.BOM_UTF8)], later)
                 if wide := self._wide_encoding(start):
                     pieces = map(str.encode, codecs.iterdecode(pieces, wide, "replace"))
                 yield from pieces

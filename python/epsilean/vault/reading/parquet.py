@@ -38,6 +38,15 @@ class ParquetFiles:
                 self.header = self._header(part, file)
                 self.size += file.metadata.num_rows
             self.header.locate(wanted)
+        if (index := path / "_metadata").is_file():
+            with _opened(index) as file:
+                listed = file.metadata.num_rows
+            if listed not in (0, self.size):
+                raise InputError(
+                    f"{printable(str(index))} lists {listed:,} rows, but the parts beside it hold "
+                    f"{self.size:,}. Some may be missing, or left from an earlier write. Write the "
+                    "table to a new folder, or delete _metadata if it is out of date."
+                )
         if self.size > MAX_ROWS:
             raise InputError(
                 f"There are more than the limit of {MAX_ROWS:,} rows in {printable(str(path))}."
