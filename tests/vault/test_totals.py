@@ -19,6 +19,7 @@ from epsilean.core.statistics import (
     WithinMargin,
 )
 from epsilean.vault.totals import plain
+from epsilean.vault.totals.fast import moment
 from epsilean.vault.totals.rows import assign, block_totals, clip
 
 from support.clusters import distances
@@ -64,10 +65,22 @@ def test_the_kernels_compute_the_definitions(width, k, reach):
         assert np.array_equal(clip(statistics[0].clipping, rows, labels), clipped)
 
 
+@pytest.mark.theorem("secondMoment_sensitivity")
+@pytest.mark.parametrize("width", [1, 15, 16, 33, 100])
+@pytest.mark.parametrize("bound", [1, moment.MAX_BOUND, moment.MAX_BOUND + 1])
+def test_the_kernels_compute_the_definitions_of_a_moment(width, bound):
+    rng = np.random.default_rng(width)
+    for count, radius in ((0, 1), (1, 9000), (256, 1), (601, 20_000)):
+        rows, origin = (lattice_points(rng, n, width, LATTICE_RADIUS) for n in (count, 1))
+        clipping = Clipping(origin, [radius], bound)
+        (total,) = block_totals([SecondMoment(clipping)], rows)
+        assert np.array_equal(total, plain.second_moment(clipping, rows))
+
+
 def test_the_kernels_are_as_exact_without_wide_vectors(tmp_path):
     portable = {**os.environ, "NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
-    test = f"{__file__}::test_the_kernels_compute_the_definitions"
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", test]
+    tests = [__file__, "-k", "compute_the_definitions"]
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *tests]
     result = subprocess.run(command, env=portable, capture_output=True, text=True, timeout=300)
     assert result.returncode == 0, result.stdout
 

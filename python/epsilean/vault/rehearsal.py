@@ -13,6 +13,7 @@ from epsilean.core.statistics import (
     NetScore,
     RecodedCounts,
     Recoding,
+    SecondMoment,
 )
 from epsilean.vault import samplers
 from epsilean.vault.randomness import ByteSource
@@ -34,10 +35,11 @@ def rehearse(needs: Needs) -> None:
         centers = np.eye(2, dtype=np.int64)
         rule, clipping = Nearest(centers), Clipping(centers, np.ones(2, np.int64))
         block_totals([ClusterSums(rule, clipping), ClusterCounts(rule)], centers)
+        block_totals([SecondMoment(Clipping(centers[:1], clipping.radii[:1], 1))], centers)
     if needs.recoded:
         codes = np.zeros((1, 1), np.int64)
         block_totals([RecodedCounts((Recoding(0, codes[0]),), ((0,),))], codes)
-    samplers.prepare(needs.most_draws)
+    samplers.prepare(needs.most_draws, with_kernels=needs.clusters or needs.recoded)
     if needs.listed_net:
         from epsilean.vault.samplers.net import sample_net
 

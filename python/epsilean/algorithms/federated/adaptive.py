@@ -166,9 +166,11 @@ def federated_kmeans(
     """Spend all of the gate's ρ. Without server rows, run the split method across the clients."""
 
     def cluster(measure: Measure, rho: Fraction) -> Clustering:
+        rows = gate if gate.relation.unit == "row" else None
         if not len(server_rows):
-            return split(measure, rho, region, n_clusters, rng)
-        return _Guided(gate, Splitter(measure, rho, region, rng), server_rows, n_clusters).run()
+            return split(measure, rho, region, n_clusters, rng, rows=rows)
+        splitter = Splitter(measure, rho, region, rng, rows)
+        return _Guided(gate, splitter, server_rows, n_clusters).run()
 
     whole = gate.remaining.rho
     if gate.relation.unit == "row":

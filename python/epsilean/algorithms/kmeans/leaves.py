@@ -3,7 +3,7 @@
 Nothing here asks about the rows, so nothing here costs any privacy.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import pi, sqrt
 from typing import Any
 
@@ -13,38 +13,44 @@ from numpy.typing import NDArray
 from epsilean.algorithms.kmeans.clustering import Region
 from epsilean.algorithms.kmeans.measuring import NoisyStep
 from epsilean.algorithms.kmeans.merge import weighted_kmeans
+from epsilean.algorithms.kmeans.shape import Shape
+from epsilean.algorithms.kmeans.shrinking import common_level, gains
 from epsilean.core.arrays import FloatArray, IntArray
 
-# The James–Stein rule would discount all the noise. But later steps average the noise away,
-# while a true move that is shrunk to nothing is lost, so a quarter is let through.
-_DISCOUNT = 0.75
-# A centre is seldom further from its rows' mean than this many spreads.
-_LONGEST_MOVE = 0.6
 # Halving a cluster, or a step, changes its spread and its expected count by up to about a third.
 _SPREAD_ERROR = _COUNT_ERROR = 1 / 3
-# A feature whose mean is at a bound keeps this much room, since that mean is itself noisy.
-_LEAST_ROOM = 0.15
 
 
 @dataclass(frozen=True, eq=False)
 class Leaves:
-    """Estimates for some clusters. A spread is the mean distance of rows from their centre."""
+    """Estimates for some clusters.
+
+    A spread is the mean distance of rows from their centre, and an error is the squared distance
+    by which noise is expected to have left a centre off.
+    """
 
     centers: FloatArray
     counts: FloatArray
     spreads: FloatArray
+    errors: FloatArray = field(default_factory=lambda: np.zeros(1))
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "errors", np.broadcast_to(self.errors, self.counts.shape))
 
     def __len__(self) -> int:
         return len(self.counts)
 
     def __getitem__(self, which: NDArray[Any]) -> "Leaves":
-        return Leaves(self.centers[which], self.counts[which], self.spreads[which])
+        return Leaves(
+            self.centers[which], self.counts[which], self.spreads[which], self.errors[which]
+        )
 
     def __add__(self, other: "Leaves") -> "Leaves":
         return Leaves(
             np.vstack([self.centers, other.centers]),
             np.hstack([self.counts, other.counts]),
             np.hstack([self.spreads, other.spreads]),
+            np.hstack([self.errors, other.errors]),
         )
 
     @property
@@ -56,17 +62,20 @@ class Leaves:
         order = np.argsort(-self.costs, kind="stable")
         return np.asarray(order[np.broadcast_to(among, len(self))[order]][: max(most, 0)])
 
-    def halved(self, which: IntArray, region: Region, rng: np.random.Generator) -> "Leaves":
-        """Cut some clusters in two along random directions.
+    def halved(
+        self, which: IntArray, shape: Shape, region: Region, rng: np.random.Generator
+    ) -> "Leaves":
+        """Cut some clusters in two along random directions, which favour the roomiest axes.
 
-        The new centres go where the halves' means would be if the cluster were a round Gaussian.
+        The new centres go where the halves' means would be if the cluster were a Gaussian.
         """
-        parents = self[which]
-        directions = rng.normal(size=parents.centers.shape) * np.sqrt(self._room(region))
+        parents, room = self[which], shape.room[which]
+        directions = rng.normal(size=room.shape) * room
         directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-        offsets = directions * parents.spreads[:, None] * sqrt(2 / pi / region.width)
+        deviations = parents.spreads * np.sqrt((directions**2 * room).mean(axis=1))
+        offsets = shape.to_columns(directions) * deviations[:, None] * sqrt(2 / pi)
         halves = [
-            Leaves(region.project(centers), parents.counts / 2, parents.spreads)
+            replace(parents, centers=region.project(centers), counts=parents.counts / 2)
             for centers in (parents.centers + offsets, parents.centers - offsets)
         ]
         return self[np.setdiff1d(np.arange(len(self)), which)] + halves[0] + halves[1]
@@ -77,7 +86,9 @@ class Leaves:
         centers, labels = weighted_kmeans(self.centers, weights, most, rng)
         counts = np.bincount(labels, weights).astype(float)
         squares = self.spreads**2 + ((self.centers - centers[labels]) ** 2).sum(axis=1)
-        return Leaves(centers, counts, np.sqrt(np.bincount(labels, weights * squares) / counts))
+        spreads = np.sqrt(np.bincount(labels, weights * squares) / counts)
+        errors = np.bincount(labels, weights**2 * self.errors) / counts**2
+        return Leaves(centers, counts, spreads, errors)
 
     def steadied(self, reading: NoisyStep) -> NoisyStep:
         """Blend each noisy count with the one expected, so that no unlucky draw loses a cluster."""
@@ -85,40 +96,31 @@ class Leaves:
         # What is expected is itself a blend, with about half the variance of one reading.
         error = np.hypot(_COUNT_ERROR * expected, sigma / sqrt(2))
         pull = (1 - _trust(sigma / error)) * (expected - reading.counts)
-        pull[self.counts == 0] = 0  # not yet counted, so nothing is expected
         # Noise seldom explains more than two σ. The rest of a surprise is real.
         return replace(reading, counts=reading.counts + np.clip(pull, -2 * sigma, 2 * sigma))
 
-    def updated(self, reading: NoisyStep, radii: IntArray, region: Region) -> "Leaves":
-        """Move each centre towards the mean of its rows, as far as the noise justifies."""
+    def updated(
+        self, reading: NoisyStep, radii: IntArray, shape: Shape, stretch: float
+    ) -> "Leaves":
+        """Move each centre towards the mean of its rows, as far as the noise justifies.
+
+        A move is then multiplied by max(1, stretch · spread / radius), to make up for clipping.
+        """
         # A count within its noise of zero would magnify the noise of the sum.
         scales = radii / np.maximum(reading.counts, max(1, 2 * reading.count_sigma))
-        moves = reading.sums * scales[:, None]
-        moves *= self._shrinkage(moves, (reading.sum_sigma * scales) ** 2, region)
+        moves, noise = reading.sums * scales[:, None], (reading.sum_sigma * scales[:, None]) ** 2
+        level = common_level(moves, noise[0, 0]) if len(self) == 1 and moves.size > 3 else 0
+        moves = shape.to_axes(moves - level)
+        believed = gains(moves, noise, self.errors, self.spreads, shape.room)
+        moves = shape.to_columns(believed * moves) + level
         # Distances were measured from the old centre. Pythagoras gives them from the new one, but
         # a difference of noisy squares cannot be trusted to do more than halve them.
         distances = self._mean_distances(reading, radii)
         spreads = np.sqrt(np.maximum(distances**2 - (moves**2).sum(axis=1), distances**2 / 4))
-        return Leaves(region.project(self.centers + moves), reading.counts, np.maximum(spreads, 1))
-
-    def _shrinkage(self, moves: FloatArray, variances: FloatArray, region: Region) -> FloatArray:
-        """Return signal / (signal + noise) for each coordinate of each move."""
-        width = region.width
-        # A lone cluster's move is large or nothing, so it has no small moves to lose.
-        noise = variances * (1 if len(self) == 1 else _DISCOUNT * max(width - 2, 1) / width)
-        most = (_LONGEST_MOVE * self.spreads) ** 2 / width
-        signal = np.clip((moves**2).mean(axis=1) - noise, 0, most)[:, None] * self._room(region)
-        return np.asarray(signal / (signal + noise[:, None]))
-
-    def _room(self, region: Region) -> FloatArray:
-        """Return each feature's relative room to vary, which averages 1.
-
-        A feature in [-1, 1] with mean m has variance at most 1 - m² (Bhatia and Davis, 2000). So
-        a rare category, or a pixel that is nearly always blank, holds little but noise.
-        """
-        mean = np.average(self.centers, axis=0, weights=np.maximum(self.counts, 1))
-        room = np.maximum(1 - (mean / np.maximum(region.limits, 1)) ** 2, _LEAST_ROOM)
-        return np.asarray(room / room.mean())
+        errors = (believed * noise).sum(axis=1)
+        if len(self) > 1:
+            moves *= np.maximum(stretch * self.spreads / radii, 1)[:, None]
+        return Leaves(self.centers + moves, reading.counts, np.maximum(spreads, 1), errors)
 
     def _mean_distances(self, reading: NoisyStep, radii: IntArray) -> FloatArray:
         """Blend each cluster's own noisy distance with its old spread, rescaled as all were."""

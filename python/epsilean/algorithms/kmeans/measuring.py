@@ -1,4 +1,4 @@
-"""What the split method asks about the rows: noisy Lloyd steps, and at the end the sizes."""
+"""What the split method asks about the rows: noisy Lloyd steps, counts and a second moment."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,6 +18,7 @@ from epsilean.core.statistics import (
     ClusterSpreads,
     ClusterSums,
     Nearest,
+    SecondMoment,
     Statistic,
 )
 
@@ -25,6 +26,8 @@ from epsilean.core.statistics import (
 SPREADS_SHARE = 0.05
 # The sizes are counted once more at the end. This share adds 4% to the variance of the centres.
 SIZES_SHARE = Fraction(1, 25)
+# Steps in the radius of a second moment. Finer ones would only make its noise slower to draw.
+_MOMENT_BOUND = 1 << 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,11 +83,24 @@ def measure_rows(gate: Gate) -> Measure:
     return measure
 
 
+def measure_counts(gate: Gate, centers: IntArray, rho: Fraction) -> tuple[FloatArray, float]:
+    """Return the noisy number of rows nearest to each lattice centre, and the noise's σ."""
+    query = gaussian_query(ClusterCounts(Nearest(centers)), rho, gate.relation)
+    return gate.ask(query)[0], _unit_sigma(query)
+
+
+def measure_moment(
+    gate: Gate, origin: IntArray, radius: IntArray, rho: Fraction
+) -> tuple[FloatArray, float]:
+    """Return the noisy sum of u uᵀ over the rows, with u as in a step, and the noise's σ."""
+    moment = SecondMoment(Clipping(origin, radius, _MOMENT_BOUND))
+    query = gaussian_query(moment, rho, gate.relation)
+    return gate.ask(query)[0] / _MOMENT_BOUND**2, _unit_sigma(query) / _MOMENT_BOUND
+
+
 def count_rows(gate: Gate, region: Region, centers: FloatArray, rho: Fraction) -> Clustering:
     """Return the centres with the noisy number of rows nearest to each."""
-    counts = ClusterCounts(Nearest(region.snap(centers)))
-    (sizes,) = gate.ask(gaussian_query(counts, rho, gate.relation))
-    return Clustering(centers, sizes)
+    return Clustering(centers, measure_counts(gate, region.snap(centers), rho)[0])
 
 
 def counts_error_bar(rho: Fraction, relation: Relation) -> int:

@@ -1,12 +1,13 @@
-"""The split method, an analyst that asks one kind of question: a noisy Lloyd step.
+"""The split method, an analyst whose main question is a noisy Lloyd step.
 
 Each step clips rows to a radius about their own cluster's centre, so its noise is in proportion
 to the cluster and not to the bounds. The method
 
 1. locates the data, with steps on a single cluster;
-2. grows more clusters than are wanted, by halving the costliest, level by level;
-3. merges them to k, which is free;
-4. polishes those with the rest of the budget.
+2. sketches their shape with one second moment, if they have many columns;
+3. grows more clusters than are wanted, by halving the costliest, and scouts for small ones;
+4. merges them to k, which is free;
+5. polishes those with the rest of the budget.
 
 Sizes are reckoned in *blur*: the number of rows at which the noise in a mean is as long as the
 radius. A cluster's *clarity* is its count over the blur, and the data's *capacity* is its clarity
@@ -20,38 +21,64 @@ from math import ceil, inf, log2, sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from epsilean.algorithms.kmeans.clustering import Clustering, Region, squared_distances
+from epsilean.algorithms.kmeans.clustering import Clustering, Region
 from epsilean.algorithms.kmeans.leaves import Leaves
-from epsilean.algorithms.kmeans.measuring import Measure, NoisyStep
+from epsilean.algorithms.kmeans.measuring import Measure, NoisyStep, measure_counts, measure_moment
+from epsilean.algorithms.kmeans.merge import weighted_kmeans
+from epsilean.algorithms.kmeans.scouts import scout_posts
+from epsilean.algorithms.kmeans.shape import Covariance, Shape
 from epsilean.core.accounting import round_down
-from epsilean.core.arrays import FloatArray
+from epsilean.core.arrays import FloatArray, IntArray
+from epsilean.core.gate import Gate
 from epsilean.core.statistics import LATTICE_RADIUS
 
 # Nothing is known before the first step, so it is cheap.
 _FIRST_SHARE = 0.01
-# Locating aims for the mean to within an eighth of the spread, which adds 2% to a cost.
-_LOCATING_CLARITY = 8
+# Locating aims for the mean to within a fifth of the spread. Later steps refine it.
+_LOCATING_CLARITY = 5
 # Each step can shrink the radius at least twofold, and these reach the lattice's resolution.
 _MAX_LOCATING_STEPS = 10
 _MAX_LOCATING_SHARE = 0.3
 # Spare leaves let the merge escape local optima. More than four times k gained nothing.
 _LEAVES_PER_CLUSTER = 4
 # Noise adds 1 / clarity² to a cluster's cost, so a leaf with less clarity than this is useless.
-_LEAST_CLARITY = 2
+_LEAST_CLARITY = 1.8
+# A leaf is halved only if one step measures it with this clarity.
+_HALVING_CLARITY = 1.5
+# In spreads. Well below one, every row is clipped, and signal is lost as fast as noise.
+_LEAST_RADIUS = 0.9
 # With this much for each of the k clusters, noise adds 6%, and steps that only refine are worth it.
 _AMPLE_CLARITY = 4
-# Finding the clusters takes more steps than polishing them, so it gets a little over half.
-_GROWING_SHARE = 0.6
+# Finding the clusters takes more steps than polishing them, so it gets more of what is left.
+# A sketch has done part of that work.
+_GROWING_SHARE, _SKETCHED_GROWING_SHARE = 0.66, 0.52
 # Later steps serve smaller clusters and leave more of their noise in the result, so get more.
-_LEVEL_GROWTH = 1.25
+_LEVEL_GROWTH = 1.3
 _POLISH_GROWTH = 1.6
 # A leaf that costs less than this part of the costliest waits, so that leaves end up alike. In the
 # plane, one halving alone divides a cost by four, and a stricter rule would leave levels unused.
 _WORTH_HALVING = 1 / 10
-# Lloyd steps gain little after this many, and each is a pass over the rows.
-_MAX_POLISHING_STEPS = 5
-# In spreads from the mean. A scout draws the rows beyond half of that, which clipping hides.
-_SCOUT_DISTANCE = 4
+# More steps than this leave each too noisy for a small cluster.
+_MAX_POLISHING_STEPS = 3
+# A tight radius shortens a move, so the move is stretched by this many spreads over the radius.
+_STRETCH = 1.2
+
+# In fewer columns random directions do as well as learnt ones. In more, a moment is slow.
+_SKETCHED_WIDTHS = range(10, 513)
+_SKETCHING_CAPACITY = 6
+# At this clarity the noise in an eigenvalue is about 4% of the whole variance.
+_MOMENT_CLARITY = 35
+_MOMENT_SHARES = (0.01, 0.2)
+_MAX_SKETCHED_LEAVES = 64
+_SKETCHED_PAIRS_PER_LEAF = 15
+
+# With less than this for each of the k clusters, a much smaller one could not be placed.
+_SCOUTING_CLARITY = 30
+_SCOUTING_SHARE = 0.1
+# In σ of a count. Noise alone lifts one scout in 160 this far, and the merge absorbs those.
+_SCOUT_THRESHOLD = 2.5
+# Strays may be anywhere beyond their scout, so its spread is this part of the whole table's.
+_SCOUT_SPREAD = 0.7
 
 
 def split(
@@ -63,12 +90,14 @@ def split(
     *,
     steps: int | None = None,
     start: FloatArray | None = None,
+    rows: Gate | None = None,
 ) -> Clustering:
     """Spend ρ on exactly `n_clusters` centres. Public centres in `start` are only polished."""
-    splitter = Splitter(measure, rho, region, rng)
+    splitter = Splitter(measure, rho, region, rng, rows)
     root = splitter.locate()
     if start is None:
-        leaves = splitter.merge(splitter.grow(root, n_clusters), n_clusters)
+        leaves = splitter.grow(splitter.sketch(root, n_clusters), n_clusters)
+        leaves = splitter.merge(leaves, n_clusters)
     else:
         reach = np.hypot(root.spreads, np.linalg.norm(start - root.centers, axis=1))
         leaves = Leaves(start, np.full(n_clusters, root.counts[0] / n_clusters), reach)
@@ -76,10 +105,21 @@ def split(
 
 
 class Splitter:
-    """The method's phases, over one budget. A share is a part of that whole budget."""
+    """The method's phases, over one budget. A share is a part of that whole budget.
 
-    def __init__(self, measure: Measure, rho: Fraction, region: Region, rng: np.random.Generator):
-        self.measure, self.region, self.rng = measure, region, rng
+    `rows` is the gate behind `measure`, if its unit is a row. Without it, only steps are asked.
+    """
+
+    def __init__(
+        self,
+        measure: Measure,
+        rho: Fraction,
+        region: Region,
+        rng: np.random.Generator,
+        rows: Gate | None = None,
+    ):
+        self.measure, self.region, self.rng, self.rows = measure, region, rng, rows
+        self.covariance: Covariance | None = None
         self.rho = self.left = rho
         # The blur under the whole budget. Each reading corrects this first guess.
         self.noise = sqrt(region.width / (2 * rho))
@@ -107,28 +147,53 @@ class Splitter:
                 break
         return root
 
+    def sketch(self, root: Leaves, k: int) -> Leaves:
+        """Learn the rows' covariance, and start from the clusters of a Gaussian that has it."""
+        capacity, region = self._capacity(root), self.region
+        worthwhile = k > 1 and capacity >= _SKETCHING_CAPACITY and region.width in _SKETCHED_WIDTHS
+        if self.rows is None or not worthwhile:
+            return root
+        rho = self.spend(float(np.clip((_MOMENT_CLARITY / capacity) ** 2, *_MOMENT_SHARES)))
+        origin, radius = region.snap(root.centers), _whole(_LEAST_RADIUS * root.spreads)
+        moment, sigma = measure_moment(self.rows, origin, radius, rho)
+        self.covariance = Covariance.from_moment(moment, sigma, root.spreads[0])
+        most = min(self._most_leaves(root, k) // 2, k, _MAX_SKETCHED_LEAVES)
+        if most < 2:
+            return root
+        points = self.covariance.sample(max(_SKETCHED_PAIRS_PER_LEAF * most, 400), self.rng)
+        offsets, labels = weighted_kmeans(points, np.ones(len(points)), most, self.rng, restarts=1)
+        counts = root.counts[0] * np.bincount(labels) / len(points)
+        spread = max(sqrt(((points - offsets[labels]) ** 2).sum(axis=1).mean()), 1)
+        centers = region.project(root.centers + offsets)
+        return Leaves(centers, counts, np.full(len(counts), spread), root.errors)
+
     def grow(self, leaves: Leaves, k: int) -> Leaves:
         """Halve the costliest leaves and take a step, level by level, while the noise allows."""
-        capacity = self._capacity(leaves) * sqrt(self._share_left)
-        most = int(min(capacity / _LEAST_CLARITY, _LEAVES_PER_CLUSTER * k))
+        most, clarity = self._most_leaves(leaves, k), self._capacity(leaves) / k
         if most < 2 or k == 1:
             return leaves
-        # Two more levels let an uneven tree fill out, and then try the scouts' finds.
-        ample = capacity > _AMPLE_CLARITY * k
-        levels = max(ceil(log2(most / len(leaves))), 1) + 2 * ample
-        shares = _rising(_GROWING_SHARE * self._share_left, levels, _LEVEL_GROWTH)
+        # A sketch's leaves are made up, so they take a step before any is halved.
+        sketched = self.covariance is not None and len(leaves) > 1
+        # Two more levels let an uneven tree fill out, and the scouts' finds settle.
+        ample = clarity * sqrt(self._share_left) > _AMPLE_CLARITY
+        levels = sketched + max(ceil(log2(most / len(leaves))), 1) + 2 * ample
+        scouting = ample and clarity > _SCOUTING_CLARITY
+        scouts_rho = self.spend(scouting * _SCOUTING_SHARE * self._share_left)
+        growing = _GROWING_SHARE if self.covariance is None else _SKETCHED_GROWING_SHARE
+        shares = _rising(growing * self._share_left, levels, _LEVEL_GROWTH)
         for level, share in enumerate(shares):
-            # A lost cluster is not found again, so drop only a leaf that is all but empty. Halve
-            # only those whose halves have some clarity.
+            # A lost cluster is not found again, so drop only a leaf that is all but empty.
             blur = self.blur(share)
             leaves = leaves[leaves.counts >= min(blur / 6, leaves.counts.max())]
-            clear = (leaves.counts > 1.5 * blur) | (len(leaves) == 1)
-            costly = leaves.costs >= _WORTH_HALVING * leaves.costs.max()
-            leaves = self._halve(leaves, most - len(leaves), clear & costly)
-            if ample and level == levels - 2:
-                leaves = self._step_with_scouts(leaves, share, most)
-            else:
-                leaves = self.step(leaves, share)
+            scout_now = scouting and level == levels - 2
+            strays = self._scout(leaves, k, scouts_rho) if scout_now else leaves[np.arange(0)]
+            if level >= sketched:
+                clear = (leaves.counts > _HALVING_CLARITY * blur) | (len(leaves) == 1)
+                costly = leaves.costs >= _WORTH_HALVING * leaves.costs.max()
+                leaves = self._halve(leaves, most - len(leaves), clear & costly)
+            # A scout may have drawn two clusters, so leave room for its halves.
+            most += 2 * len(strays)
+            leaves = self.step(leaves + strays, share)
         return leaves
 
     def merge(self, leaves: Leaves, k: int) -> Leaves:
@@ -143,7 +208,9 @@ class Splitter:
         """Spend all that is left on Lloyd steps, and return exactly k centres."""
         # One step at a clarity of about 2, and three more each time that it quadruples.
         affordable = round(1.5 * log2(self._capacity(leaves) / k)) - 1
-        steps = steps or int(np.clip(affordable, 1, _MAX_POLISHING_STEPS))
+        # A table too small to grow has most of its budget left, and readings add up.
+        fewest = 2 if self._share_left > 0.6 else 1
+        steps = steps or int(np.clip(affordable, fewest, _MAX_POLISHING_STEPS))
         for share in _rising(self._share_left, steps, _POLISH_GROWTH):
             clear = leaves.counts > _LEAST_CLARITY * self.blur(share)
             leaves = self.step(self._halve(leaves, k - len(leaves), clear), share)
@@ -155,15 +222,17 @@ class Splitter:
     def step(self, leaves: Leaves, share: float, radii: FloatArray | None = None) -> Leaves:
         """Spend a share on one noisy Lloyd step."""
         rho = self.spend(share)
-        radii = self._radii(leaves, share) if radii is None else radii
-        whole_radii = np.clip(np.rint(radii), 1, 2 * LATTICE_RADIUS).astype(np.int64)
+        whole_radii = _whole(self._radii(leaves, share) if radii is None else radii)
         centers = self.region.snap(leaves.centers)
         reading = self.measure(centers, whole_radii, rho)
         self.noise = reading.sum_sigma * sqrt(self.region.width * rho / self.rho)
         self._count_sigma = reading.count_sigma
         reading = self._with_pooled_count(reading) if len(leaves) == 1 else leaves.steadied(reading)
         asked = replace(leaves, centers=centers.astype(float))
-        return asked.updated(reading, whole_radii, self.region)
+        # No step follows the last one, to correct a move that was stretched too far.
+        stretch = _STRETCH if self._share_left > 1e-3 else 1
+        moved = asked.updated(reading, whole_radii, self._shape(asked), stretch)
+        return replace(moved, centers=self.region.project(moved.centers))
 
     def spend(self, share: float) -> Fraction:
         """Take a share out of the budget, or all that is left, and return it as a ρ."""
@@ -182,37 +251,45 @@ class Splitter:
         # Below a blur, a count says only that there are few rows.
         return max(float(leaves.counts.sum()) / self.noise, 1)
 
+    def _most_leaves(self, leaves: Leaves, k: int) -> int:
+        capacity = self._capacity(leaves) * sqrt(self._share_left)
+        return int(min(capacity / _LEAST_CLARITY, _LEAVES_PER_CLUSTER * k))
+
     def _radii(self, leaves: Leaves, share: float) -> FloatArray:
         """Trade the bias of clipping against noise.
 
         In d dimensions, distances vary by about 1/√d of the spread. The radius is one spread at
-        ample clarity, and takes in that much more for each doubling of the clarity. Well below
-        one spread every row is clipped, and signal is lost as fast as noise.
+        ample clarity, and takes in that much more for each doubling of the clarity.
         """
         doublings = np.log2(np.maximum(leaves.counts, 1) / self.blur(share) / _AMPLE_CLARITY)
-        return leaves.spreads * np.clip(1 + doublings / sqrt(self.region.width), 0.9, self.widest)
+        radii = np.clip(1 + doublings / sqrt(self.region.width), _LEAST_RADIUS, self.widest)
+        return np.asarray(leaves.spreads * radii)
 
     def _halve(self, leaves: Leaves, most: int, among: NDArray[np.bool_] | bool) -> Leaves:
-        return leaves.halved(leaves.costliest(most, among), self.region, self.rng)
+        return leaves.halved(
+            leaves.costliest(most, among), self._shape(leaves), self.region, self.rng
+        )
 
-    def _step_with_scouts(self, leaves: Leaves, share: float, most: int) -> Leaves:
-        """Look for small, far clusters, as a skewed column makes, with centres out on the axes.
+    def _shape(self, leaves: Leaves) -> Shape:
+        if self.covariance is not None:
+            return self.covariance.shape(leaves.spreads)
+        mean = np.average(leaves.centers, axis=0, weights=np.maximum(leaves.counts, 1))
+        return Shape.from_bounds(mean, self.region, len(leaves))
 
-        A row counts in one cluster only, so more centres cost no more privacy.
-        """
-        whole, width = leaves.merged(1, self.rng), self.region.width
-        spread = whole.spreads[0]
-        axes = self.rng.permutation(2 * width)[:most]
-        posts = np.repeat(whole.centers, len(axes), axis=0)
-        posts[np.arange(len(axes)), axes // 2] += (-1) ** axes * _SCOUT_DISTANCE * spread
-        posts = self.region.project(posts)
-        # A post that the bounds have pushed back among the leaves would only take their rows.
-        reach = _SCOUT_DISTANCE * spread / 3
-        posts = posts[squared_distances(posts, leaves.centers).min(axis=1) > reach**2]
-        scouts = Leaves(posts, np.zeros(len(posts)), np.full(len(posts), reach))
-        found = self.step(leaves + scouts, share)
-        is_scout = np.arange(len(found)) >= len(leaves)
-        return found[~is_scout | (found.counts > 2 * self._count_sigma)]
+    def _scout(self, leaves: Leaves, k: int, rho: Fraction) -> Leaves:
+        """Count the rows nearest to each scout, and return up to k that drew more than noise."""
+        whole = leaves.merged(1, self.rng)
+        posts = scout_posts(leaves, whole, self.region, self.rng)
+        centers = self.region.snap(np.vstack([posts, leaves.centers]))
+        if self.rows is not None:
+            counts, sigma = measure_counts(self.rows, centers, rho)
+        else:
+            reading = self.measure(centers, _whole(whole.spreads.repeat(len(centers))), rho)
+            counts, sigma = reading.counts, reading.count_sigma
+        fullest = np.argsort(-counts[: len(posts)], kind="stable")[:k]
+        found = fullest[counts[fullest] > _SCOUT_THRESHOLD * sigma]
+        spreads = np.full(len(found), _SCOUT_SPREAD * whole.spreads[0])
+        return Leaves(posts[found], counts[found], spreads, errors=spreads**2)
 
     def _with_pooled_count(self, reading: NoisyStep) -> NoisyStep:
         """Every step on a single cluster counts the same rows, so average them by precision."""
@@ -220,6 +297,10 @@ class Splitter:
         self._weighted_counts += reading.counts[0] * reading.count_sigma**-2
         counts = np.array([self._weighted_counts / self._count_weights])
         return replace(reading, counts=counts, count_sigma=self._count_weights**-0.5)
+
+
+def _whole(radii: FloatArray) -> IntArray:
+    return np.clip(np.rint(radii), 1, 2 * LATTICE_RADIUS).astype(np.int64)
 
 
 def _rising(total: float, count: int, growth: float) -> list[float]:

@@ -1,7 +1,7 @@
 """Arrays of independent noise. The compiled samplers give the same arrays, sooner."""
 
-import sys
 from fractions import Fraction
+from threading import Event
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,12 @@ from epsilean.vault.samplers.laplace import draw_laplace
 
 # Loading numba takes about as long as this many draws in Python.
 _DRAWS_WORTH_LOADING = 20_000
+# Where numba is loaded anyway, the samplers alone pay for themselves over a few such queries.
+_DRAWS_WORTH_ADDING = 400
 _DRAWS_WORTH_CALLING = 4
+
+# Whether `prepare` has compiled the samplers. It decides the speed of a draw, and never its value.
+_prepared = Event()
 
 
 @implements("discreteGaussian_law", "draws_law")
@@ -42,18 +47,23 @@ def discrete_laplace(source: ByteSource, scale: Fraction, size: int) -> NDArray[
     return _as_array([draw_laplace(source, scale) for _ in range(size)])
 
 
-def prepare(size: int) -> None:
-    """Load and compile whatever a draw of this size would run."""
-    if _compiling_pays(size):
+def prepare(size: int, *, with_kernels: bool = False) -> None:
+    """Compile the samplers now, if draws of this size repay it. No smaller draw then compiles.
+
+    `with_kernels` says that the caller runs other compiled code too.
+    """
+    worthwhile = size >= (_DRAWS_WORTH_ADDING if with_kernels else _DRAWS_WORTH_LOADING)
+    if worthwhile and not _prepared.is_set():
         from epsilean.vault.samplers.fast import noise as fast
 
         fast.discrete_gaussian(ByteSource.system(), Proposal.for_variance(Fraction(1)), 1)
         fast.discrete_laplace(ByteSource.system(), Fraction(1), 1)
+        _prepared.set()
 
 
 def _compiling_pays(size: int) -> bool:
-    loaded = "epsilean.vault.samplers.fast.noise" in sys.modules
-    return size >= (_DRAWS_WORTH_CALLING if loaded else _DRAWS_WORTH_LOADING)
+    prepare(size)
+    return _prepared.is_set() and size >= _DRAWS_WORTH_CALLING
 
 
 def _as_array(values: list[int]) -> NDArray[Any]:

@@ -21,3 +21,8 @@ def residual_totals(
 ) -> tuple[IntArray, IntArray]:
     members = labels == np.arange(len(clipping.origins))[:, None]
     return members @ clip(clipping, points, labels), members @ spread(clipping, points, labels)
+
+
+def second_moment(clipping: Clipping, points: IntArray) -> IntArray:
+    clipped = clip(clipping, points, np.zeros(len(points), np.int64))
+    return clipped.T @ clipped

@@ -165,7 +165,11 @@ def _at_most(left: IntArray, factor: Fraction, right: IntArray) -> NDArray[np.bo
 
 @implements("secondMoment_sensitivity")
 def _second_moment(clipping: Clipping, points: IntArray) -> IntArray:
+    from epsilean.vault.totals.fast import moment
+
     _require_width(points, clipping.width)
+    if clipping.bound <= moment.MAX_BOUND:
+        return moment.second_moment(clipping, points)
     total = np.zeros((clipping.width, clipping.width), np.int64)
     for piece in _slices(points, clipping.width):
         clipped = clip(clipping, piece, np.zeros(len(piece), np.int64)).astype(float)
