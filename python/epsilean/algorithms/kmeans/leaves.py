@@ -100,7 +100,7 @@ class Leaves:
         return replace(reading, counts=reading.counts + np.clip(pull, -2 * sigma, 2 * sigma))
 
     def updated(
-        self, reading: NoisyStep, radii: IntArray, shape: Shape, stretch: float
+        self, reading: NoisyStep, radii: IntArray, shape: Shape, stretch: float, *, settling: bool
     ) -> "Leaves":
         """Move each centre towards the mean of its rows, as far as the noise justifies.
 
@@ -111,7 +111,7 @@ class Leaves:
         moves, noise = reading.sums * scales[:, None], (reading.sum_sigma * scales[:, None]) ** 2
         level = common_level(moves, noise[0, 0]) if len(self) == 1 and moves.size > 3 else 0
         moves = shape.to_axes(moves - level)
-        believed = gains(moves, noise, self.errors, self.spreads, shape.room)
+        believed = gains(moves, noise, self.errors, self.spreads, shape.room, settling=settling)
         moves = shape.to_columns(believed * moves) + level
         # Distances were measured from the old centre. Pythagoras gives them from the new one, but
         # a difference of noisy squares cannot be trusted to do more than halve them.

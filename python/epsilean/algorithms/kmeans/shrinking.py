@@ -6,15 +6,21 @@ from epsilean.core.arrays import FloatArray
 
 # The squared lengths that a cluster's drift may have, in squared spreads.
 _DRIFTS = np.geomspace(0.02, 1, 7)
-# A lone cluster keeps its rows, so once it is found it all but stays.
-_LONE_DRIFTS = np.geomspace(0.004, 0.7, 7)
+# A cluster that is settling may keep all its rows. Its readings are then in effect averaged.
+_SETTLING_DRIFTS = np.geomspace(0.001, 1, 10)
 _FITTING_ROUNDS = 5
 # The prior, in which every drift is as likely, counts for this many clusters.
 _PRIOR_WEIGHT = 2
 
 
 def gains(
-    moves: FloatArray, noise: FloatArray, errors: FloatArray, spreads: FloatArray, room: FloatArray
+    moves: FloatArray,
+    noise: FloatArray,
+    errors: FloatArray,
+    spreads: FloatArray,
+    room: FloatArray,
+    *,
+    settling: bool,
 ) -> FloatArray:
     """Return signal / (signal + noise) for each coordinate of each move, as a Kalman filter does.
 
@@ -22,7 +28,7 @@ def gains(
     So on each of d axes, signal = (error + drift · spread²) · room / d. The drift is unknown, and
     all the clusters' moves together say which values are likely (empirical Bayes).
     """
-    drifts = _LONE_DRIFTS if len(moves) == 1 else _DRIFTS
+    drifts = _SETTLING_DRIFTS if settling else _DRIFTS
 
     def variance(drift: float) -> FloatArray:
         signal = (errors + drift * spreads**2)[:, None] * room / moves.shape[1]

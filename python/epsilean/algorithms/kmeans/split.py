@@ -125,7 +125,9 @@ class Splitter:
         self.noise = sqrt(region.width / (2 * rho))
         # The most spreads that a radius may be, for a caller that knows the tails.
         self.widest = inf
-        self._count_sigma = self._weighted_counts = self._count_weights = 0.0
+        # The noise in the last step's counts.
+        self.count_sigma = 0.0
+        self._weighted_counts = self._count_weights = 0.0
 
     def locate(self) -> Leaves:
         """Close in on the mean and the spread, however loose the bounds are."""
@@ -201,7 +203,7 @@ class Splitter:
         if len(leaves) <= k:
             return leaves
         # Noise gives an empty leaf about half a σ of rows. Far out, those would win it a centre.
-        counts = np.maximum(leaves.counts - self._count_sigma / 2, leaves.counts / 10)
+        counts = np.maximum(leaves.counts - self.count_sigma / 2, leaves.counts / 10)
         return replace(leaves, counts=counts).merged(k, self.rng)
 
     def polish(self, leaves: Leaves, k: int, steps: int | None = None) -> Clustering:
@@ -211,27 +213,37 @@ class Splitter:
         # A table too small to grow has most of its budget left, and readings add up.
         fewest = 2 if self._share_left > 0.6 else 1
         steps = steps or int(np.clip(affordable, fewest, _MAX_POLISHING_STEPS))
-        for share in _rising(self._share_left, steps, _POLISH_GROWTH):
+        for done, share in enumerate(_rising(self._share_left, steps, _POLISH_GROWTH)):
             clear = leaves.counts > _LEAST_CLARITY * self.blur(share)
-            leaves = self.step(self._halve(leaves, k - len(leaves), clear), share)
+            leaves = self.step(
+                self._halve(leaves, k - len(leaves), clear), share, settling=done > 0
+            )
         # Centres that the budget cannot place are scattered closely about those that it can.
         while len(leaves) < k:
             leaves = self._halve(leaves, k - len(leaves), True)
         return Clustering(leaves.centers, leaves.counts)
 
-    def step(self, leaves: Leaves, share: float, radii: FloatArray | None = None) -> Leaves:
-        """Spend a share on one noisy Lloyd step."""
+    def step(
+        self,
+        leaves: Leaves,
+        share: float,
+        radii: FloatArray | None = None,
+        *,
+        settling: bool = False,
+    ) -> Leaves:
+        """Spend a share on one noisy Lloyd step. `settling` says that few rows may change leaf."""
         rho = self.spend(share)
         whole_radii = _whole(self._radii(leaves, share) if radii is None else radii)
         centers = self.region.snap(leaves.centers)
         reading = self.measure(centers, whole_radii, rho)
         self.noise = reading.sum_sigma * sqrt(self.region.width * rho / self.rho)
-        self._count_sigma = reading.count_sigma
+        self.count_sigma = reading.count_sigma
         reading = self._with_pooled_count(reading) if len(leaves) == 1 else leaves.steadied(reading)
         asked = replace(leaves, centers=centers.astype(float))
         # No step follows the last one, to correct a move that was stretched too far.
         stretch = _STRETCH if self._share_left > 1e-3 else 1
-        moved = asked.updated(reading, whole_radii, self._shape(asked), stretch)
+        settling = settling or len(leaves) == 1
+        moved = asked.updated(reading, whole_radii, self._shape(asked), stretch, settling=settling)
         return replace(moved, centers=self.region.project(moved.centers))
 
     def spend(self, share: float) -> Fraction:
