@@ -1,6 +1,7 @@
 """How kernels are compiled. A cache that is stale, broken or full costs time and nothing else."""
 
 import logging
+import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
 from numba import njit
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, IndexDataCacheFile
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -25,7 +26,25 @@ def _announce() -> None:
     logging.getLogger("epsilean").info("Compiling for this machine. Later runs start sooner.")
 
 
+class _CheckedFile(IndexDataCacheFile):  # type: ignore[misc]
+    """Numba would run machine code that is damaged, or that a racing run saved for another key."""
+
+    def save(self, key: Any, data: Any) -> None:
+        code = self._dump(data)
+        super().save(key, (key, sha256(code).digest(), code))
+
+    def load(self, key: Any) -> Any:
+        if (stored := super().load(key)) is None:
+            return None
+        *labels, code = stored
+        return pickle.loads(code) if labels == [key, sha256(code).digest()] else None
+
+
 class _Cache(FunctionCache):  # type: ignore[misc]
+    def __init__(self, function: Any) -> None:
+        super().__init__(function)
+        self._cache_file.__class__ = _CheckedFile
+
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         """Numba watches a kernel's own file only, yet compiles in its siblings and constants."""
         scope = self._py_func.__globals__

@@ -83,6 +83,10 @@ def test_a_cache_that_is_stale_or_broken_is_only_a_slow_start():
     (index,) = Path("cache").rglob("*.nbi")
     index.write_bytes(b"")
     assert answer_and_whether_it_compiled() == ("21", True)
+    (code,) = Path("cache").rglob("*.1.nbc")
+    whole = code.read_bytes()
+    code.write_bytes(whole[:512] + bytes(1024) + whole[1536:])  # as a power cut can leave it
+    assert answer_and_whether_it_compiled() == ("21", True)
     assert answer_and_whether_it_compiled() == ("21", False)
 
 
@@ -98,6 +102,21 @@ def test_a_plot_that_fails_does_not_lose_the_tables(monkeypatch):
     result = run(*KMEANS)
     assert (result.exit_code, "clusters.png could not be drawn" in result.stderr) == (0, True)
     assert {"centers.csv", "sizes.csv", "receipt.json"} <= set(os.listdir("out"))
+
+
+def test_a_signal_while_drawing_does_not_lose_the_tables(monkeypatch):
+    monkeypatch.setattr(
+        "epsilean.release.cluster_plot.plot_clusters",
+        lambda *_: signal.raise_signal(signal.SIGTERM),
+    )
+    result = run(*KMEANS)
+    assert (result.exit_code, "The release is in" in result.stderr) == (143, True)
+    assert {file.stem for file in Path("out").iterdir()} == {"centers", "receipt", "sizes"}
+
+
+def test_a_path_through_a_folder_that_does_not_exist_ends_well():
+    result = run(*KMEANS, "--out", "absent/../other")
+    assert (result.exit_code, Path("other/centers.csv").is_file()) == (0, True)
 
 
 def test_a_second_run_with_the_same_folder_is_refused_before_its_charge(ledger, monkeypatch):
@@ -131,6 +150,7 @@ def test_a_disk_that_fills_after_the_charge_sends_the_release_elsewhere(
     ("ending", "status", "said"),
     [
         (lambda *_: os.kill(os.getpid(), signal.SIGTERM), 143, "Terminated."),
+        (lambda *_: os.kill(os.getpid(), signal.SIGXCPU), 143, "Terminated."),
         (lambda *_: 1 / 0, 2, "ZeroDivisionError"),
         (lambda *_: np.empty(2**60, bool), 2, "MemoryError"),
     ],
@@ -140,6 +160,9 @@ def test_any_ending_after_the_charge_says_that_it_charged(monkeypatch, ending, s
     result = run(*KMEANS)
     assert (result.exit_code, result.stderr.count("\n")) == (status, 1)
     assert said in result.stderr
+    assert result.stdout.endswith(
+        "Charging the ledger, and releasing.\n"
+    )  # all that SIGKILL leaves
     assert "The ledger was charged, and a charge is never refunded" in result.stderr
 
 

@@ -163,3 +163,15 @@ def test_a_stored_ledger_says_what_each_new_release_was(tmp_path):
     assert ledger.entries()[:-1] == before
     shown = run("ledger", "show", tmp_path / "ledger.db").stdout
     assert f"Release {len(before) + 1}: 3 clusters of age, pay, at rho = 0.001\n" in shown
+
+
+@pytest.mark.parametrize("options", [{"names": ["x", "y"]}, {"sheet": "2024"}])
+def test_other_rows_need_not_be_laid_out_as_the_released_file_was(tmp_path, options):
+    frame = pd.DataFrame({"x": [0, 1] * 20, "y": [0, 1] * 20})
+    columns = {name: {"min": 0, "max": 1} for name in frame}
+    model = KMeans(2, schema={"columns": columns, "file": options}, rho=1e4).fit(frame)
+    frame.to_csv(tmp_path / "headed.csv", index=False)
+    frame.to_excel(tmp_path / "headed.xlsx", index=False)
+    frame.to_csv(tmp_path / "as_released.csv", index=False, header="sheet" in options)
+    for name in ("headed.csv", "headed.xlsx", "as_released.csv"):
+        assert model.predict(tmp_path / name).tolist() == model.predict(frame).tolist()

@@ -107,17 +107,30 @@ def run_and_save(
             forecast.subject, job.layout.schema, plan.guarantee, out
         )
         if not dry_run:
-            with _holding_room(rows, forecast, destination), report.progress("Releasing") as spent:
-                made = job.publish(plan.run(rows, forecast.analyst, forecast.needs, spent), plan)
+            with _holding_room(rows, forecast, destination):
+                if plan.ledger is not None:  # a run that is killed outright cannot say so later
+                    report.note("Charging the ledger, and releasing.")
+                with report.progress("Releasing") as spent:
+                    result = plan.run(rows, forecast.analyst, forecast.needs, spent)
+                    made = job.publish(result, plan)
             if destination is not None:
-                failures: list[str] = []
-                destination.write(made.files(failures.append), paid=made)
-                for failure in failures:
-                    report.warn(failure)
+                _save(made, destination, report)
             show(made)
         if destination is not None:
             summarize(plan, None if dry_run else out, report, at_sites=at_sites)
     return made
+
+
+def _save(made: Release, destination: Destination, report: vault.Report) -> None:
+    failures: list[str] = []
+    try:
+        files = made.files(failures.append)
+    except KeyboardInterrupt:  # drawing is slow, and the tables are paid for
+        destination.write(made.files(failures.append, pictures=False), paid=made)
+        raise
+    destination.write(files, paid=made)
+    for failure in failures:
+        report.warn(failure)
 
 
 def _holding_room(

@@ -86,4 +86,5 @@ def summarize(
     if out is None:
         report.note("Dry run: nothing was charged or written.")
     else:
-        report.note(f"Wrote {out}: {', '.join(sorted(path.name for path in out.iterdir()))}")
+        names = sorted(path.name for path in out.resolve().iterdir())
+        report.note(f"Wrote {out}: {', '.join(names)}")

@@ -18,7 +18,7 @@ _MONTHS = {
     spelling: str(number)
     for number, name in enumerate(_MONTH_NAMES.split(), 1)
     for spelling in (name, name[:3])
-}
+} | {"sept": "9"}
 _TIME = (
     r"(?:[t ](?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?)?"
     r"(?: ?(?P<half>am|pm))?(?: ?(?:z|utc|[+-]\d\d(?::?\d\d){0,2}))?)?"

@@ -31,6 +31,8 @@ class Vocabulary:
         self.by_number: dict[float, float] = _unique(declared, self._number)
         self._by_folded: dict[str, float] = _unique(declared, fold)
         self._by_date: dict[object, float] = _unique(declared, self._date)
+        # Long codes, or 1 beside 01, share a value, but a number still matches by its digits.
+        self.has_numbers = any(self._number(text) is not None for text in declared)
         self.has_dates = column.type == "date" or bool(self._by_date)
         null_is_missing = _SPELLINGS_OF_NULL & set(map(fold, column.missing))
         self.null = declared.get("", math.nan if null_is_missing else None)

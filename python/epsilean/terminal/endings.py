@@ -8,6 +8,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NoReturn
 
+# Batch schedulers, `timeout` and `ulimit -t` end a job with any of these.
+_ENDING_SIGNALS = ("SIGTERM", "SIGHUP", "SIGXCPU", "SIGALRM", "SIGUSR1", "SIGUSR2")
+
 
 class Terminated(KeyboardInterrupt):
     """The process was told to end, or lost its terminal."""
@@ -19,10 +22,10 @@ def _terminate(*_: object) -> NoReturn:
 
 @contextmanager
 def ending_in_words() -> Iterator[None]:
-    """Turn SIGTERM and SIGHUP into `Terminated`, unless ignored, and print the package's log."""
+    """Turn an ending signal into `Terminated`, unless ignored, and print the package's log."""
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
-            for name in ("SIGTERM", "SIGHUP"):
+            for name in _ENDING_SIGNALS:
                 number = getattr(signal, name, None)
                 if number is not None and signal.getsignal(number) == signal.SIG_DFL:
                     stack.callback(signal.signal, number, signal.signal(number, _terminate))

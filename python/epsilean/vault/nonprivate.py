@@ -92,9 +92,18 @@ def squared_distances(
 
 
 def _for_other_rows(schema: Schema, data: Any) -> Schema:
-    """Forget the released table's size. Columns that had no names are a file's, in order."""
+    """Forget what held only for the released table. Unnamed columns are a file's, in order."""
     schema = replace(schema, file=replace(schema.file, rows=ANY_ROWS))
-    if isinstance(data, str | os.PathLike) and schema.names == positional_names(len(schema.names)):
+    if not isinstance(data, str | os.PathLike):
+        return schema
+    if schema.file.names is not None or schema.file.sheet is not None:
+        # This file may have a header where that one had none, and other sheets.
+        for sheet in (schema.file.sheet, None):
+            headed = replace(schema, file=replace(schema.file, names=None, sheet=sheet))
+            with suppress(InputError):
+                open_table(data, headed, "replace")
+                return headed
+    if schema.names == positional_names(len(schema.names)):
         with suppress(InputError):  # opening the table says what is wrong
             names = column_names(data)
             if len(names) == len(schema.names) and set(names).isdisjoint(schema.names):

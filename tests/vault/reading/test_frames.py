@@ -187,3 +187,23 @@ def test_a_missing_date_is_told_from_the_day_with_its_number():
     read = CellReader(column, Notation()).read
     assert read("0")[1] == read(datetime(9999, 12, 31, 23))[1] == Status.MISSING
     assert read(date(1970, 1, 1)) == (0, Status.READ)
+
+
+@pytest.mark.parametrize(
+    ("zone", "expected"), [("Europe/Paris", [1, 0]), ("America/New_York", [0, 2])]
+)
+def test_a_moment_at_the_end_of_the_calendar_stops_no_other_row(zone, expected):
+    moments = np.array(["2024-03-01T23:30", "9999-12-31T23:59", "2024-03-01T12"], "datetime64[us]")
+    frame = pd.DataFrame({"x": pd.DatetimeIndex(moments, tz="UTC").tz_convert(zone)})
+    entry = {"values": DAYS, "type": "date", "missing": ["9999-12-31"]}
+    # In Paris the second row is in the year 10000, and is dropped.
+    assert cells(frame, entry)[:2] == expected
+
+
+@pytest.mark.parametrize("values", [[str(2**60), str(2**60 + 1)], ["1", "01"]])
+def test_integers_match_by_their_digits_where_values_are_alike_as_floats(values):
+    assert cells(pd.DataFrame({"x": [int(values[0])] * 2}), {"values": values}) == [0, 0]
+
+
+def test_september_may_have_four_letters():
+    assert cells({"x": ["3 Sept 2024"]}, {"values": ["2024-09-03"], "type": "date"}) == [0]

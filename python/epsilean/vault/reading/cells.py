@@ -147,7 +147,7 @@ class CellReader:
             may_be_null = dtype.kind == "f"
             if self.column.type == "date" and not (may_be_null and self.column.missing):
                 raise self.refusal("numbers", "Convert it to dates, or change the schema.")
-            if not (self._words.by_number or may_be_null):
+            if not (self._words.has_numbers or may_be_null):
                 holds = "booleans" if dtype.kind == "b" else "numbers"
                 raise self.refusal(holds, "List the values as the data has them, and add labels.")
 

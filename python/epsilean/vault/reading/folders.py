@@ -51,7 +51,7 @@ def find_parts(folder: Path) -> tuple[list[Path], list[str]]:
         example = printable(str(others[0].relative_to(folder)))
         return parts, [
             f"Files in {where} that are backups or not Parquet were skipped: {len(others):,}, such as "
-            f"{example}. If they hold other rows, save them as .parquet files."
+            f"{example}. If they hold other rows, save them as .parquet."
         ]
     return parts, []
 

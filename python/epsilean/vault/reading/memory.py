@@ -14,6 +14,7 @@ from epsilean.vault.reading.cells import MISALIGNED
 from epsilean.vault.reading.source import Block, Source
 
 _WHERE = "the data"
+_SAFE_MOMENTS = np.array(["0001-01-03", "9999-12-29"], "datetime64[s]")
 
 
 class _Columns:
@@ -155,9 +156,17 @@ def _cells(column: Any, rows: slice) -> Any:
     import narwhals
 
     part = column[rows]
-    if part.dtype in (narwhals.Object, narwhals.Int128):
+    if part.dtype in (narwhals.Object, narwhals.Int128, narwhals.UInt128):
         return _objects(part.to_list())
     return part.to_arrow()
+
+
+def _on_own_clock(moments: NDArray[Any], zone: Any) -> NDArray[Any]:
+    """Add each moment's offset. pandas fails on one whose local time is past the year 9999."""
+    moments = moments.astype("datetime64[us]") if moments.dtype == "datetime64[ns]" else moments
+    near = moments.astype("datetime64[s]").clip(*_SAFE_MOMENTS)
+    local = sys.modules["pandas"].DatetimeIndex(near, tz="UTC").tz_convert(zone).tz_localize(None)
+    return np.asarray(moments + (local.to_numpy() - near))
 
 
 def _pandas_cells(part: Any) -> Any:
@@ -166,8 +175,7 @@ def _pandas_cells(part: Any) -> Any:
     if isinstance(dtype, np.dtype):
         return part.to_numpy()
     if isinstance(dtype, pandas.DatetimeTZDtype):
-        # In nanoseconds, the local time of the last moment would overflow.
-        return (part.dt.as_unit("us") if dtype.unit == "ns" else part).dt.tz_localize(None).values
+        return _on_own_clock(part.dt.tz_convert(None).to_numpy(), dtype.tz)
     if isinstance(dtype, pandas.CategoricalDtype) and len(dtype.categories):
         categories, codes = _pandas_cells(pandas.Series(dtype.categories)), part.array.codes
         if isinstance(categories, np.ndarray) and categories.dtype != object:
