@@ -91,10 +91,16 @@ def test_unequal_bins_are_drawn_by_density():
     assert chart.heights == pytest.approx(np.full((1, 22), 1 / 40))
 
 
+def test_a_wide_last_bin_with_few_rows_does_not_squeeze_the_others():
+    column = column_of(min=0, max=1e6, edges=[10, 20, 50])
+    chart = distribution(column, [np.repeat(column.cell_values, [32, 32, 33, 3])])
+    assert (chart.edges.tolist(), chart.notes) == ([0, 10, 20, 50], ["50 and over (3.0%)"])
+
+
 def test_a_spike_and_a_long_tail_are_named_and_not_drawn():
     values = np.r_[np.zeros(500), np.linspace(1, 99, 399), 1e9, np.full(100, np.nan)]
     chart = distribution(column_of(min=0, max=1e9, missing=["N"]), [values])
-    assert chart.notes == ["missing (10%)", "exactly 0 (50%)", "above 100 (0.1%)"]
+    assert chart.notes == ["missing (10%)", "exactly 0 (50%)", "100 and over (0.1%)"]
     assert chart.heights.sum() == pytest.approx(0.399)
 
 

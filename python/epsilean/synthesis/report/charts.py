@@ -53,8 +53,10 @@ class Density:
 def distribution(column: Column, tables: Sequence[FloatArray]) -> Groups | Density:
     """Chart one column: as a density, unless it has categories or only a few values."""
     if isinstance(column, NumericColumn) and len(_present(tables[0])):
-        distinct = column.cut_points if is_binned(column, tables[-1]) else _distinct(tables)[1:]
-        if len(distinct) >= _MAX_GROUPS:
+        binned = is_binned(column, tables[-1])
+        distinct = column.cut_points if binned else _distinct(tables)[1:]
+        # Bars of equal thickness would misstate bins of unequal width.
+        if len(distinct) >= _MAX_GROUPS or (binned and column.edges and len(distinct) > 1):
             return _density(column, tables)
     return grouped(column, tables, _MAX_BARS)
 
@@ -154,13 +156,17 @@ def _density(column: NumericColumn, tables: Sequence[FloatArray]) -> Density:
     if binned:
         edges = np.r_[column.low, column.cut_points, column.high + column.integer]
         first, last = column.cells_of(np.array([low, high]))
+        is_wide = edges[last + 1] - edges[last] > 2 * (edges[last] - edges[first]) > 0
+        last -= is_wide and (tables[0] >= edges[last]).mean() < _SPIKE
         edges = edges[np.r_[first : last + 1 : (last - first) // _MAX_STEPS + 1, last + 1]]
     else:
         is_short = column.integer and high - low <= _MAX_STEPS
         step = 1 if is_short else _round_step((high - low) / 40)
         edges = step * np.arange(math.floor(low / step), math.floor(high / step) + 2.0)
     note(f"below {show(edges[0])}", [int((values < edges[0]).sum()) for values in tables])
-    note(f"above {show(edges[-1])}", [int((values > edges[-1]).sum()) for values in tables])
+    if edges[-1] < column.high + column.integer:
+        note(f"{show(edges[-1])} and over", [int((own >= edges[-1]).sum()) for own in tables])
+        tables = [values[values < edges[-1]] for values in tables]
     widths = np.diff(edges)
     unit = _round_step(float(np.median(widths)))
     shares = np.array([np.histogram(v, edges)[0] / n for v, n in zip(tables, sizes, strict=True)])
@@ -169,7 +175,7 @@ def _density(column: NumericColumn, tables: Sequence[FloatArray]) -> Density:
     if 0 < _TOWERING * second < top:
         at, top = heights.max(axis=0).argmax(), 1.5 * second
         span = " to ".join(dict.fromkeys(map(show, edges[at : at + 2] - [0, column.integer])))
-        notes.append(f"the top of {span} ({' and '.join(map(percent, shares[:, at]))})")
+        notes.append(f"the top of the bar at {span} ({' and '.join(map(percent, shares[:, at]))})")
     apart = max(_round_step(float(edges[-1] - edges[0]) / (3 if column.is_date else 5)), unit)
     places = apart * np.arange(math.ceil(edges[0] / apart), math.floor(edges[-1] / apart) + 1)
     ticks = [(place, show(place)) for place in places.tolist() if place <= column.high]

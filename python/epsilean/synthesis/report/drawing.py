@@ -10,7 +10,7 @@ from epsilean.synthesis.report.charts import Density, Groups, conditional_shares
 from epsilean.tables.schema import Column
 
 # Of a density, in pixels.
-_WIDTH, _HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 320, 165, 38, 300, 22, 145
+_WIDTH, _HEIGHT, _LEFT, _RIGHT, _TOP, _BOTTOM = 320, 165, 38, 292, 22, 145
 _MAX_LABEL = 90
 
 
@@ -103,7 +103,8 @@ def pair_card(
 
 
 def _described(where: str, column: Column) -> str:
-    return f"{where}: {shortened(column.description or column.name, 100).rstrip('.')}."
+    about = column.description
+    return f"{where}: {shortened(about, 100).rstrip('.')}." if about else ""
 
 
 def _cell(share: float) -> Content:

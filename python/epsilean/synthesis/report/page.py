@@ -101,7 +101,7 @@ class _Facts:
         share = "all" if usual >= self._size else percent(usual / self._size)
         return {
             "Small groups.": f"A typical measured count has an error bar of ± {usual:,} rows, "
-            f"which is about {share} of the data. A group that is not several times that size "
+            f"which is {share} of the data. A group that is not several times that size "
             "may be mere noise, and a rare group may be absent."
         }
 
@@ -159,7 +159,7 @@ class _Facts:
             notes = [f"Measured to ± {bar:,} rows at best"] if bar else []
             cards.append(column_card(chart, *notes, doubtful=bar / self._size))
         grey = " A grey bar is smaller than the noise." if self._measured else ""
-        about = f"Numbers with many values are drawn so that area is the share of the rows.{grey}"
+        about = f"Where numbers run along an axis, area is the share of the rows.{grey}"
         return [tag("p", about), tag("div", cards, class_="cards")]
 
     def pairs(self) -> Content:
