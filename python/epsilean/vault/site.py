@@ -32,7 +32,7 @@ def site_join(
     from epsilean.vault.engines import masking
 
     _, repairs = _read(path, request["setup"], log)
-    for line in repairs.messages():
+    for line in (*repairs.notes, *repairs.messages()):
         log(line)
     rehearse(Needs(clusters=True))
     state.update({"setup": request["setup"], "key": masking.new_private_key(), "round": 0})

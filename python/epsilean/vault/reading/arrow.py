@@ -78,6 +78,9 @@ def _read_ignoring_nulls(reader: CellReader, array: Any) -> Cells:
         raise reader.refusal(f"cells of type {quoted(kind)}", "Convert it, or leave it out.")
     text = pc.call_function("cast", [_without_views(array)], _TO_BYTES)
     text = text.fill_null(b"") if text.null_count else text
+    if not text.buffers()[2]:  # every cell is empty, as in the columns that short rows lack
+        value, status = reader.read(b"")
+        return np.full(len(text), value), np.full(len(text), status, np.uint8)
     return (_read_numerals if reader.takes_any_number else _read_distinct)(reader, text)
 
 
@@ -128,8 +131,7 @@ def _cast_finite(text: Any) -> NDArray[np.float64]:
     bounds = np.frombuffer(offsets, np.int64, len(text) + 1, 8 * text.offset)
     # One bad cell fails a whole cast. So skip words and empty cells, and cast a stretch at a time.
     likely = bounds[1:] > bounds[:-1]
-    if content:
-        likely &= np.frombuffer(content, np.uint8)[bounds[1:] - 1] - ord("0") < 10
+    likely &= np.frombuffer(content, np.uint8)[bounds[1:] - 1] - ord("0") < 10
     text = text if likely.all() else text.filter(likely)
     parsed = np.full(len(text), np.nan)
     with suppress(pa.ArrowInvalid, UnicodeDecodeError):

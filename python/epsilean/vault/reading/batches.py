@@ -121,7 +121,11 @@ class Batch:
             counts.append(min(len(split), width))
         stored, sizes = pa.array(cells, pa.binary()), np.array(counts, np.intp)
         starts = 2 + sizes.cumsum() - sizes
-        return [stored.take(np.where(at < sizes, starts + at, sizes == 0)) for at in positions]
+        beyond, longest = stored.take((sizes == 0).astype(np.intp)), sizes.max()
+        return [
+            stored.take(np.where(at < sizes, starts + at, sizes == 0)) if at < longest else beyond
+            for at in positions
+        ]
 
 
 def _interleave(plain: Block, odd: Block, is_odd: Mask) -> Block:
