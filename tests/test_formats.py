@@ -3,6 +3,8 @@
 `fixtures/v1` holds three unseeded releases of made-up rows, one for each kind of noise, with the
 ledger that paid for them, their certificates, and the schema and queries that they used. Its
 pickles are of further releases, beside what each gave when it was stored.
+
+`fixtures/v2` holds receipts of version 2, with their ledger and their certificates.
 """
 
 import json
@@ -115,3 +117,18 @@ def test_a_stored_certificate_still_checks(release):
     result = project.run("lean", file, root=project.build("Proofs.Curator.ReceiptSound"))
     assert result.returncode == 0, result.stdout
     assert "[propext, Classical.choice, Quot.sound]" in result.stdout
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("lean")
+def test_stored_receipts_of_version_2_verify_and_their_certificates_check():
+    folder = Path(shutil.copytree(FIXTURES / "v2", "v2")).resolve()
+    paid = [folder / name for name in ("gaussian", "adaptive", "selection")]
+    for arguments in ([*paid, "--ledger", folder / "ledger.db"], [folder / "sites"]):
+        result = run("verify", *arguments)
+        assert (result.exit_code, result.stderr) == (0, "")
+    root = project.build("Proofs.Federation.Receipt")
+    for name in ("adaptive", "sites"):
+        file = shutil.copy(folder / "certificates" / f"{name}.lean.txt", folder / "Stored.lean")
+        result = project.run("lean", file, root=root)
+        assert result.stdout.endswith("[propext, Classical.choice, Quot.sound]\n"), result.stdout

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from epsilean import InputError, verify
+from epsilean.core.receipt import to_document
 from epsilean.release.wording import describe_guarantee
 from epsilean.verification import certificate, receipts
 from epsilean.verification.receipts import read_receipt
@@ -35,6 +36,10 @@ def path(original, tmp_path):
     return tmp_path / "receipt.json"
 
 
+def test_the_model_writes_back_what_it_read(path):
+    assert to_document(read_receipt(path).fields) == json.loads(path.read_text())
+
+
 def coprime_costs(queries):
     return [queries[0] | {"cost": f"1/{10**900 + n}"} for n in range(10)]
 
@@ -46,6 +51,8 @@ def coprime_costs(queries):
         (put("version", to=1), 'the receipt has no field "curator"'),
         (lambda document: document.pop("row_count_used"), 'has no "row_count_used"'),
         (lambda document: document["queries"][1].pop("clipped"), 'query 2 has no "clipped"'),
+        (put("queries", 0, "rate", to=None), "the rate of query 1 must be a string"),
+        (put("queries", 0, "by_position", to=0), "must be true or false"),
         (put("curator", to="oracle"), "curator must be 'python'"),
         (put("federation", "sites", to="3"), "sites must be a whole number"),
         (put("version", to=True), "version must be a whole number"),

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 from epsilean.core.accounting import best_order
 from epsilean.core.guarantee import Guarantee
-from epsilean.core.receipt import KINDS, MAX_DIGITS, MAX_GUARANTEE, RecordedQuery
+from epsilean.core.receipt_model import KINDS, MAX_DIGITS, MAX_GUARANTEE, RecordedQuery
 from epsilean.errors import InputError
 from epsilean.lean import project, toolchain
 from epsilean.lean.index import ALLOWED_AXIOMS
@@ -118,7 +118,8 @@ def _rational(number: Fraction) -> str:
 
 
 def _entry(query: RecordedQuery) -> str:
-    noise = f".{_NAMES[query.noise_field]} ({_rational(getattr(query, query.noise_field))})"
+    name, amount = query.noise
+    noise = f".{_NAMES[name]} ({_rational(amount)})"
     rate = _rational(query.rate) if query.rate else "0"
     return f"⟨.{_NAMES[query.kind]}, {query.bound:d}, {noise}, {rate}, {_rational(query.cost)}⟩"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations, islice
 from typing import Any
 
-from epsilean.core.receipt import KINDS, RecordedRelease
+from epsilean.core.receipt_model import KINDS, RecordedRelease
 from epsilean.core.statistics import (
     ClientSizes,
     MarginalCounts,
@@ -67,7 +67,7 @@ def method_faults(receipt: RecordedRelease) -> Iterator[str]:
 
 def _marginal_faults(receipt: RecordedRelease) -> Iterator[str]:
     try:
-        implied = _implied_marginals(receipt.parameters["queries"], receipt.table_schema["columns"])
+        implied = _implied_marginals(receipt.parameters["queries"], receipt.schema["columns"])
     except (KeyError, TypeError, ValueError, OverflowError):
         yield "its parameters and schema do not say which marginals were counted"
         return

@@ -9,11 +9,12 @@ from itertools import accumulate
 from pathlib import Path
 from typing import Any, NoReturn
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
 from epsilean.core.guarantee import Guarantee
-from epsilean.core.receipt import FORMAT, VERSION, Record, RecordedRelease
+from epsilean.core.receipt import FORMAT, VERSION
+from epsilean.core.receipt_model import Record, RecordedQuery, RecordedRelease
 from epsilean.errors import InputError
 from epsilean.release.saving import RECEIPT_NAME
 from epsilean.text import MAX_TEXT_BYTES, cannot_open, printable, quoted, suggestion
@@ -22,13 +23,15 @@ from epsilean.verification.methods import METHODS
 # Of the denominator of the costs' running total, which a sum of short fractions can make long.
 MAX_TOTAL_DIGITS = 4_000
 
+_MODEL = TypeAdapter(RecordedRelease)
+_UNKNOWN = "unexpected_keyword_argument"
 _MUST_BE = {
     "bool_type": "true or false",
     "int_type": "a whole number",
     "string_type": "a string",
     "list_type": "a list",
     "dict_type": "an object",
-    "model_type": "an object",
+    "dataclass_type": "an object",
 }
 
 
@@ -122,8 +125,8 @@ def _describe(fault: ErrorDetails) -> str:
     kind, path = fault["type"], fault["loc"]
     if kind == "missing":
         return f'{_place(path[:-1])} has no "{path[-1]}"'
-    if kind == "extra_forbidden":
-        known = {name for record in Record.__subclasses__() for name in record.model_fields}
+    if kind == _UNKNOWN:
+        known = {name for record in Record.__subclasses__() for name in record.__annotations__}
         hint = suggestion(str(path[-1]), known - {path[-1]}).strip()
         return f"{_place(path[:-1])} has the unknown field {quoted(path[-1])}" + (
             hint and f" ({hint})"
@@ -137,6 +140,14 @@ def _describe(fault: ErrorDetails) -> str:
     return f"{_place(path)} is not allowed ({fault['msg']})"
 
 
+def _require_version(version: int, record: type[Record], given: dict[str, Any], place: str) -> None:
+    for name in record.SINCE_2:
+        if version == 1 and name in given:
+            _malformed(f'in version 1, {place} has no field "{name}"')
+        if version > 1 and name not in given:
+            _malformed(f'{place} has no "{name}"')
+
+
 def _validate(document: dict[str, Any]) -> RecordedRelease:
     method, queries = document.get("method"), document.get("queries")
     if not isinstance(method, str) or method not in METHODS:
@@ -144,11 +155,14 @@ def _validate(document: dict[str, Any]) -> RecordedRelease:
     if isinstance(queries, list) and len(queries) > (most := METHODS[method].most_queries):
         _malformed(f"it has more queries than the limit of {most:,}")
     try:
-        fields = RecordedRelease.model_validate(document)
+        fields = _MODEL.validate_python(document)
     except ValidationError as error:
         # A misspelt field is both unknown and missing, and the first of those says more.
-        faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        faults = sorted(error.errors(), key=lambda fault: fault["type"] != _UNKNOWN)
         _malformed(printable(_describe(faults[0])))
+    _require_version(fields.version, RecordedRelease, document, "the receipt")
+    for number, query in enumerate(document["queries"], 1):
+        _require_version(fields.version, RecordedQuery, query, f"query {number}")
     longest = 10**MAX_TOTAL_DIGITS
     if any(total.denominator > longest for total in accumulate(q.cost for q in fields.queries)):
         _malformed(f"the sum of the costs is longer than the limit of {MAX_TOTAL_DIGITS:,} digits")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from epsilean.core.receipt import RecordedRelease, RecordedSignatures
+from epsilean.core.receipt_model import RecordedRelease, RecordedSignatures
 from epsilean.extras import require_extra
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def agreement_of(receipt: RecordedRelease) -> "Agreement | None":
     from epsilean.federation.labels import Agreement
 
     roster = tuple(shared.signed.roster)
-    return Agreement(roster, shared.colluders, receipt.table_schema, receipt.guarantee.read())
+    return Agreement(roster, shared.colluders, receipt.schema, receipt.guarantee.read())
 
 
 def ledger_entry_of(receipt: RecordedRelease) -> str | None:
@@ -59,7 +59,7 @@ def _all_signed(receipt: RecordedRelease, signed: RecordedSignatures) -> bool:
     from epsilean.federation import labels
 
     label = agreement.run_label(signed.session_keys)
-    queries = ((query.kind, query.bound, query.sigma_squared) for query in receipt.queries)
+    queries = ((query.kind, query.bound, query.noise[1]) for query in receipt.queries)
     for each in signed.rounds:
         label = labels.round_label(label, each.sha256, list(islice(queries, each.queries)))
     return agreement.all_signed(labels.closing_label(label), signed.signatures)

@@ -1,0 +1,200 @@
+"""The one model by which receipts are written and read. `docs/formats.md` describes every field.
+
+The records are plain dataclasses that pydantic can validate. Only `verify` has to load the whole of
+pydantic, which would add a tenth to the time of a small release.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Annotated, Any, ClassVar, Literal, get_args
+
+from pydantic_core import CoreSchema, core_schema
+
+from epsilean.core.guarantee import Guarantee, read_relation
+from epsilean.core.queries import Neighbors, Unit
+from epsilean.core.sharing import MAX_SITES
+from epsilean.core.statistics import LocalStatistic, RowStatistic, Score
+
+CuratorName = Literal["python", "lean", "federation"]
+
+MAX_DIGITS = 1_000
+MAX_GUARANTEE = 10**30
+MAX_OUTPUTS = 100
+KINDS = frozenset(kind.kind for kind in get_args(RowStatistic | LocalStatistic | Score))
+NOISES = ("sigma_squared", "scale", "epsilon")
+
+
+@dataclass(frozen=True, eq=False)
+class _ReadBy:
+    """Tells pydantic how to read a field."""
+
+    schema: CoreSchema
+
+    def __get_pydantic_core_schema__(self, *_: object) -> CoreSchema:
+        return self.schema.copy()
+
+
+def _parsed(parse: Callable[[Any], object]) -> _ReadBy:
+    return _ReadBy(core_schema.no_info_plain_validator_function(parse))
+
+
+def _rational(value: object) -> Fraction:
+    if isinstance(value, str) and len(value) > MAX_DIGITS:
+        raise ValueError(f"is longer than the limit of {MAX_DIGITS:,} digits")
+    if not isinstance(value, str) or not re.fullmatch(r"-?[0-9]+(\.[0-9]+|/0*[1-9][0-9]*)?", value):
+        raise ValueError('must be a string that holds a fraction, such as "3/200"')
+    return Fraction(value)
+
+
+def _whole(value: object) -> int:
+    number = _rational(value)
+    if number.denominator != 1 or number < 0:
+        raise ValueError("must be a whole number")
+    return int(number)
+
+
+def _matching(pattern: str, fault: str) -> _ReadBy:
+    def check(text: object) -> str:
+        if not isinstance(text, str) or not re.fullmatch(pattern, text):
+            raise ValueError(fault)
+        return text
+
+    return _parsed(check)
+
+
+Flag = Annotated[bool, _ReadBy(core_schema.bool_schema(strict=True))]
+Integer = Annotated[int, _ReadBy(core_schema.int_schema(strict=True))]
+Count = Annotated[int, _ReadBy(core_schema.int_schema(strict=True, ge=0, le=10**9))]
+Rational = Annotated[Fraction, _parsed(_rational)]
+RationalIfGiven = Annotated[Fraction | None, _parsed(_rational)]
+Whole = Annotated[int, _parsed(_whole)]
+Kind = Annotated[str, _matching("|".join(KINDS), f"is not one of {', '.join(sorted(KINDS))}")]
+FileName = Annotated[
+    str,
+    _matching(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", "is not the name of a file beside the receipt"),
+]
+Hash = Annotated[str, _matching("[0-9a-f]{64}", "must be 64 hexadecimal digits, in lower case")]
+Signature = Annotated[str, _matching("[0-9a-f]{128}", "must be 128 hexadecimal digits")]
+
+
+class Record:
+    """A JSON object with no other fields than its own. Version 1 lacks those in `SINCE_2`."""
+
+    __pydantic_config__: ClassVar[dict[str, str]] = {"extra": "forbid"}
+    SINCE_2: ClassVar[tuple[str, ...]] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordedGuarantee(Record):
+    rho: Rational
+    epsilon: Rational | None
+    delta: Rational | None
+    neighbors: Neighbors
+    unit: Unit
+    rows_per_person: Integer
+
+    def __post_init__(self) -> None:
+        if (self.epsilon is None) != (self.delta is None):
+            raise ValueError(
+                "is half stated: epsilon and delta must be a string each, or both null"
+            )
+        if max(abs(self.rho), abs(self.epsilon or 0)) > MAX_GUARANTEE or abs(self.delta or 0) >= 1:
+            raise ValueError(
+                f"is too large: rho and epsilon must be at most {MAX_GUARANTEE:.0e}, "
+                "and delta below 1"
+            )
+
+    def read(self) -> Guarantee:
+        relation = read_relation(self.neighbors, self.unit, self.rows_per_person)
+        return Guarantee(self.rho, self.epsilon, self.delta, relation)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordedQuery(Record):
+    SINCE_2 = ("clipped", "by_position", "marginals")
+
+    kind: Kind
+    bound: Whole
+    sigma_squared: RationalIfGiven = None
+    scale: RationalIfGiven = None
+    epsilon: RationalIfGiven = None
+    rate: RationalIfGiven = None
+    cost: Rational
+    theorem: str
+    clipped: Literal["l1", "l2"] | None = None
+    by_position: Flag = False
+    marginals: list[list[str]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if sum(getattr(self, name) is not None for name in NOISES) != 1:
+            raise ValueError(f"must have exactly one of {', '.join(NOISES)}")
+        if self.epsilon is None and self.rate is not None:
+            raise ValueError('has the unknown field "rate", which is for a selection')
+        if self.epsilon is not None and self.rate is None:
+            raise ValueError('has no "rate"')
+
+    @property
+    def noise(self) -> tuple[str, Fraction]:
+        """The name of the field that gives the noise, and its value."""
+        return next((n, getattr(self, n)) for n in NOISES if getattr(self, n) is not None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordedCharge(Record):
+    id: str
+    entry: str
+    charge: Rational
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordedRound(Record):
+    queries: Count
+    sha256: Hash
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordedSignatures(Record):
+    """Enough to rebuild the last label of `federation/labels.py`, and the signatures on it."""
+
+    roster: list[Hash]
+    session_keys: list[Hash]
+    rounds: list[RecordedRound]
+    signatures: list[Signature]
+
+    def __post_init__(self) -> None:
+        if len(self.roster) > MAX_SITES:
+            raise ValueError(f"has more keys than the limit of {MAX_SITES:,}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordedFederation(Record):
+    sites: Count
+    colluders: Count
+    honest: Count
+    signed: RecordedSignatures | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordedRelease(Record):
+    SINCE_2 = ("curator", "federation", "row_count_used")
+
+    format: str
+    version: Integer
+    method: str
+    parameters: dict[str, Any]
+    schema: dict[str, Any]
+    ledger: RecordedCharge | None
+    private: Flag
+    curator: CuratorName = "python"
+    federation: RecordedFederation | None = None
+    row_count_used: Flag = False
+    guarantee: RecordedGuarantee
+    queries: list[RecordedQuery]
+    unspent: Rational
+    outputs: dict[FileName, Hash]
+
+    def __post_init__(self) -> None:
+        if len(self.outputs) > MAX_OUTPUTS:
+            raise ValueError(f"has more outputs than the limit of {MAX_OUTPUTS}")
