@@ -6,6 +6,7 @@ pydantic, which would add a tenth to the time of a small release.
 
 import re
 from collections.abc import Callable
+from copy import copy
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Annotated, Any, ClassVar, Literal, get_args
@@ -33,7 +34,7 @@ class _ReadBy:
     schema: CoreSchema
 
     def __get_pydantic_core_schema__(self, *_: object) -> CoreSchema:
-        return self.schema.copy()
+        return copy(self.schema)
 
 
 def _parsed(parse: Callable[[Any], object]) -> _ReadBy:
@@ -100,7 +101,10 @@ class RecordedGuarantee(Record):
             raise ValueError(
                 "is half stated: epsilon and delta must be a string each, or both null"
             )
-        if max(abs(self.rho), abs(self.epsilon or 0)) > MAX_GUARANTEE or abs(self.delta or 0) >= 1:
+        too_large = any(
+            abs(number) > MAX_GUARANTEE for number in (self.rho, self.epsilon) if number
+        )
+        if too_large or (self.delta and abs(self.delta) >= 1):
             raise ValueError(
                 f"is too large: rho and epsilon must be at most {MAX_GUARANTEE:.0e}, "
                 "and delta below 1"
