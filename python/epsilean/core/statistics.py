@@ -274,7 +274,7 @@ class Recoding:
         runs = len(_freeze(self, "groups", ndim=1, low=0, high=MAX_CELLS - 1))
         if self.cuts is None:
             object.__setattr__(self, "cuts", np.arange(1, runs))
-        _require(np.shape(self.cuts) == (runs - 1,), "there is one cut fewer than groups")
+        _require(np.asarray(self.cuts).shape == (runs - 1,), "there is one cut fewer than groups")
         if runs == 1:
             object.__setattr__(self, "cuts", np.zeros(0, np.int64))
         else:
