@@ -8,6 +8,7 @@ from typer import Option
 
 from epsilean.cli import ledger, options
 from epsilean.cli.kmeans import kmeans
+from epsilean.cli.lean import prepare_lean
 from epsilean.cli.synth import synth
 from epsilean.terminal.printing import say
 
@@ -36,6 +37,8 @@ def demo(
         folders = (Path(f"epsilean-demo-{number}") for number in count(1))
         out = next(folder for folder in folders if not folder.exists())
     check_destination(out)
+    if curator == "lean":
+        prepare_lean("Proofs.Run.Main")
     write_folder(out / "input", {file.name: file.read_bytes() for file in _DATA.iterdir()})
     data, schema = out / "input" / "adult.csv.gz", out / "input" / "adult.toml"
     budget = out / "budget.db"

@@ -1,7 +1,7 @@
 """The options that the commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -44,7 +44,7 @@ RowsPerPerson = Annotated[
     ),
 ]
 Curator = Annotated[
-    str,
+    Literal["python", "lean"],
     Option(
         "--curator",
         metavar="python|lean",

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from epsilean import FederatedKMeans, InputError, KMeans, Ledger, synthesize
-from epsilean.lean import project
+from epsilean.lean import project, toolchain
 from epsilean.vault.lean import loading
 
 from support.commands import run
@@ -212,3 +212,20 @@ def test_the_trusted_lean_is_short_and_alone_does_input_and_output():
     texts = {file.name: file.read_text(encoding="utf-8") for file in folder.glob("*.lean")}
     assert [name for name, text in texts.items() if " IO" in text] == ["Main.lean"]
     assert len(texts["Main.lean"].splitlines()) <= 60
+
+
+def test_a_table_and_clients_without_rows_are_served():
+    for fit in (
+        lambda **terms: KMeans(2, bounds=(0, 10), **terms).fit(POINTS[:0]),
+        lambda **terms: FederatedKMeans(2, bounds=(0, 10), **terms).fit([POINTS[:0]] * 2),
+    ):
+        python, lean = (fit(rho=1, insecure_seed=0, curator=name) for name in ("python", "lean"))
+        assert np.array_equal(python.cluster_centers_, lean.cluster_centers_)
+
+
+def test_the_demo_writes_nothing_without_lean(tmp_path, monkeypatch):
+    monkeypatch.setattr(toolchain, "program", toolchain.program.__wrapped__)
+    monkeypatch.setattr(toolchain, "find", lambda: None)
+    result = run("demo", "--curator", "lean", "--out", tmp_path / "demo")
+    assert (result.exit_code, "epsilean lean install" in result.stderr) == (2, True)
+    assert list(tmp_path.iterdir()) == []

@@ -34,6 +34,9 @@ class Holding:
     def packed(self) -> Iterator[bytes]:
         yield (" ".join(map(str, self.sizes)) + "\n").encode()
         for block in self.blocks:
+            # The process cuts rows by their length alone.
+            if block.shape[1:] != (self.columns,):
+                raise ValueError("A block of rows has the wrong width.")
             if self.codes:
                 yield block.astype("<u4").tobytes()
             else:
