@@ -11,6 +11,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 
 from numba import njit
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -54,7 +55,9 @@ class _Cache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:
-            if (loaded := super().load_overload(signature, context)) is not None:
+            # Numba's own method first imports its whole compiler, and SciPy. Loading needs neither.
+            rtsys.initialize(context)
+            if (loaded := self._load_overload(signature, context)) is not None:
                 return loaded
         except Exception:  # a damaged file can fail to unpickle in any way
             self._forget()

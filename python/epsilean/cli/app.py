@@ -1,5 +1,7 @@
 """The `epsilean` command, and its exit statuses."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Callable
 from functools import wraps
@@ -132,4 +134,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
+    # Imports make most of a command's objects, and none of those is garbage. Searching among them
+    # again and again, and once more at exit, would take a fifth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     app(prog_name="epsilean")

@@ -139,7 +139,7 @@ def _cast_finite(text: Any) -> NDArray[np.float64]:
         for start in range(0, len(text), _STRETCH):
             with suppress(pa.ArrowInvalid, UnicodeDecodeError):
                 cast = pc.call_function("cast", [text.slice(start, _STRETCH)], _TO_FLOAT)
-                parsed[start : start + _STRETCH] = cast.to_numpy()
+                parsed[start : start + _STRETCH] = _to_numpy(cast)
     parsed[np.isinf(parsed)] = np.nan
     if len(parsed) == len(likely):
         return parsed
@@ -170,4 +170,7 @@ def _repeated(cells: Cells, indices: Any) -> Cells:
 
 
 def _to_numpy(array: Any) -> NDArray[Any]:
+    # `to_numpy` imports pandas, which takes longer than reading most files.
+    if array.type in (pa.float64(), pa.int32()) and len(array) and not array.null_count:
+        return np.from_dlpack(array)
     return np.asarray(array.to_numpy(zero_copy_only=False))
