@@ -45,8 +45,9 @@ _LEAVES_PER_CLUSTER = 4
 _LEAST_CLARITY = 1.8
 # A leaf is halved only if one step measures it with this clarity.
 _HALVING_CLARITY = 1.5
-# In spreads. Well below one, every row is clipped, and signal is lost as fast as noise.
-_LEAST_RADIUS = 0.9
+# In spreads. Well below one, every row is clipped, and signal is lost as fast as noise. Wide
+# tables, which are sketched, do better with a little less.
+_LEAST_RADIUS, _SKETCHED_LEAST_RADIUS = 0.9, 0.8
 # With this much for each of the k clusters, noise adds 6%, and steps that only refine are worth it.
 _AMPLE_CLARITY = 4
 # Finding the clusters takes more steps than polishing them, so it gets more of what is left.
@@ -274,7 +275,8 @@ class Splitter:
         ample clarity, and takes in that much more for each doubling of the clarity.
         """
         doublings = np.log2(np.maximum(leaves.counts, 1) / self.blur(share) / _AMPLE_CLARITY)
-        radii = np.clip(1 + doublings / sqrt(self.region.width), _LEAST_RADIUS, self.widest)
+        least = _LEAST_RADIUS if self.covariance is None else _SKETCHED_LEAST_RADIUS
+        radii = np.clip(1 + doublings / sqrt(self.region.width), least, self.widest)
         return np.asarray(leaves.spreads * radii)
 
     def _halve(self, leaves: Leaves, most: int, among: NDArray[np.bool_] | bool) -> Leaves:
