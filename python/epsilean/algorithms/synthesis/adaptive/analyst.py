@@ -27,12 +27,12 @@ from epsilean.core.statistics import MarginalScore, RecodedCounts
 
 # The columns alone take this share of the budget, or more if they are few, and so have few pairs.
 # A table of queries about single columns gives them the most.
-_COLUMNS_SHARE, _MAX_COLUMNS_SHARE = 0.12, 0.25
+_COLUMNS_SHARE, _MAX_COLUMNS_SHARE = 0.15, 0.25
 # Choosing a table takes this share of its budget. A choice is cheap in ρ, which is ε²/8.
-_SELECTION_SHARE, _PURE_SELECTION_SHARE = 0.1, 0.25
+_SELECTION_SHARE, _PURE_SELECTION_SHARE = 0.08, 0.25
 # A round has a table for every 4 columns. Its tables share no column, so that twins such as a code
 # and its name are not paid for twice. So 16 rounds measure each column with about 8 others.
-_COLUMNS_PER_TABLE, _ROUNDS, _MIN_ROUNDS, _MAX_ROUNDS = 4, 16, 6, 40
+_COLUMNS_PER_TABLE, _ROUNDS, _MIN_ROUNDS, _MAX_ROUNDS = 4, 20, 6, 40
 # The signal is n√ρ over this, so 1 for 32,000 rows at ε = 1, δ = 1e-6.
 _UNIT_SIGNAL = 5000
 # A bin with fewer rows than this many deviations would be lost in the noise of any pair.
@@ -42,7 +42,8 @@ _ALL_BINS, _MIN_BINS, _MAX_ORDERED_BINS, _MAX_BINS = 2400, 12, 64, 256
 # One row that breaks a rule costs the fit as much as moving a count 10 deviations further off.
 _RULE_DEVIATIONS = 10
 # The fits differ where the counts leave the model open, so their pool is better than any one.
-_ROUND_STEPS, _FINAL_STEPS, _FITS = 25, 150, 4
+_ROUND_STEPS, _FINAL_STEPS, _FITS = 25, 100, 6
+_ROUND_CAUTION = 0.4
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,7 +81,7 @@ def synthesize_codes(
         model, binnings = _learn(meter, task, generator)
         fits = [model.fit(_FINAL_STEPS)]
         while len(fits) < _FITS:
-            model.restart()
+            model.shake()
             fits.append(model.fit(_FINAL_STEPS))
         size = task.rows or min(round(meter.n_rows()), task.max_rows)
         codes = draw_rows(np.hstack(fits), binnings, task.domain, task.witness, size, generator)
@@ -129,7 +130,7 @@ def _learn(
             recodings = tuple(binnings[view.column].recoding(view.groups) for view in views)
             (noisy,) = meter.measure([recodings], [each - choosing])
             model.observe(views, noisy.counts / n_rows, (noisy.deviation / n_rows) ** 2)
-        model.fit(_ROUND_STEPS)
+        model.fit(_ROUND_STEPS, _ROUND_CAUTION)
     return model, binnings
 
 

@@ -19,7 +19,7 @@ _LEVELS = (4, 10, 25)
 _MAX_TRIPLES, _MAX_CELLS, MAX_TABLE_CELLS = 2_000, 2_000_000, 10_000
 # The error of a triple counts a little less than a pair's, since most analyses need pairs.
 # If queries are given, a table that they do not need must be 4 times as wrong to be chosen.
-_WEIGHT, _TRIPLE_WEIGHT, _OTHER_WEIGHT = 20, 17, 5
+_WEIGHT, _TRIPLE_WEIGHT, _OTHER_WEIGHT = 20, 14, 5
 # Noise adds 0.8 deviations to a count's error. The fit removes over half, by pooling the tables.
 _NOISE_PENALTY = 0.35
 # Ward's cost has this floor, so that with no relation known yet, groups come out equally heavy.

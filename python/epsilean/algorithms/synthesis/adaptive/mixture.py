@@ -18,10 +18,10 @@ from epsilean.core.arrays import FloatArray, IntArray
 
 COMPONENTS = 256
 # The strengths of the two priors at a signal of 1.
-_ENTROPY, _DECAY = 700.0, 2.0
+_ENTROPY, _DECAY = 900.0, 2.0
 # This share of a logit's prior variance is common to nearby bins, over this share of the column.
 _SMOOTHNESS, _REACH = 0.8, 0.3
-_RATE, _SCATTER = 0.3, 0.5
+_RATE, _SCATTER, _KEPT = 0.3, 0.5, 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +102,11 @@ class Mixture:
         self._tables: list[Sequence[View]] = []
         self._targets: list[FloatArray] = []
         self._weights: list[FloatArray] = []
-        self.restart()
+        # Each component's own logits, and a shift common to all, each with Adam's two means.
+        self._own = np.zeros((3, self.shares.size), np.float32)
+        self._own[0] = _SCATTER * generator.standard_normal(self.shares.size)
+        self._common = np.zeros((3, len(self.shares)), np.float32)
+        self._age = 0
 
     def observe(
         self, table: Sequence[View], shares: FloatArray, variances: FloatArray | float
@@ -112,22 +116,21 @@ class Mixture:
         self._targets.append(shares.ravel())
         self._weights.append(np.broadcast_to(self._scale / variances, shares.shape).ravel())
 
-    def restart(self) -> None:
-        """Forget the fit, but not the tables, and scatter the components at random."""
-        self._own = np.zeros((3, self.shares.size), np.float32)
-        self._own[0] = _SCATTER * self._generator.standard_normal(self.shares.size)
-        self._common = np.zeros((3, len(self.shares)), np.float32)
-        self._age = 0
+    def shake(self) -> None:
+        """Mostly scatter the components, so that the next fit finds other ones, and finds them soon."""
+        self._own[0] *= _KEPT
+        self._own[0] += self._generator.standard_normal(self.shares.size, np.float32)
 
-    def fit(self, steps: int) -> Floats:
+    def fit(self, steps: int, caution: float = 1) -> Floats:
         """Take more steps of Adam, slowing to a stop over the second half, and return `shares`."""
         layout = Layout(self._tables, self.firsts)
         targets = np.concatenate(self._targets, dtype=np.float32)
         weights = np.concatenate(self._weights, dtype=np.float32)
+        entropy = self._entropy * np.float32(caution)
         for step in range(steps):
             logits = self._update_shares()
             gradient = layout.gradient(self.shares, targets, weights)
-            kernels.through_softmax(gradient, self.shares, logits, self.firsts, self._entropy)
+            kernels.through_softmax(gradient, self.shares, logits, self.firsts, entropy)
             self._age += 1
             warmth = sqrt(1 - (1 - kernels.FORGET_SECOND) ** self._age)
             warmth /= 1 - (1 - kernels.FORGET_FIRST) ** self._age
