@@ -8,6 +8,7 @@ from epsilean.core.gate import Gate
 from epsilean.core.guarantee import Guarantee
 from epsilean.release.job import Forecast
 from epsilean.synthesis.gridded import domain_of, on_grids
+from epsilean.synthesis.limits import MAX_NOISY_COUNTS
 from epsilean.synthesis.methods import Outcome, Request, Synthesis
 from epsilean.synthesis.rows import SyntheticTable
 
@@ -52,6 +53,7 @@ class AdaptiveMethod:
             table = SyntheticTable.from_values(schema, values)
             return Synthesis(table, Outcome(np.empty(0, np.int64), chosen=tuple(noisy)), {})
 
-        needs = vault.Needs(most_draws=analyst.most_cells(self._domain), recoded=True)
+        # The tables are not known yet, but together they are worth the compiled samplers.
+        needs = vault.Needs(most_draws=MAX_NOISY_COUNTS, recoded=True)
         room = request.table_bytes(request.rows or public_size)
         return Forecast(run, needs, notes, warnings, table_bytes=room)

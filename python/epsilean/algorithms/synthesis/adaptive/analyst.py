@@ -12,7 +12,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from epsilean.algorithms.synthesis.adaptive.binning import Binning, merge_cells
-from epsilean.algorithms.synthesis.adaptive.candidates import MAX_TABLE_CELLS, Candidates, Columns
+from epsilean.algorithms.synthesis.adaptive.candidates import Candidates, Columns
 from epsilean.algorithms.synthesis.adaptive.domain import Domain
 from epsilean.algorithms.synthesis.adaptive.drawing import draw_rows, forbidden_cells
 from epsilean.algorithms.synthesis.adaptive.histograms import measure_columns
@@ -26,12 +26,12 @@ from epsilean.core.queries import Relation
 from epsilean.core.statistics import MarginalScore, RecodedCounts
 
 # The columns alone take this share of the budget, or more if they are few, and so have few pairs.
-# A table of queries about single columns gives them the most.
+# Queries about single columns alone give them the most.
 _COLUMNS_SHARE, _MAX_COLUMNS_SHARE = 0.15, 0.25
 # Choosing a table takes this share of its budget. A choice is cheap in ρ, which is ε²/8.
 _SELECTION_SHARE, _PURE_SELECTION_SHARE = 0.08, 0.25
 # A round has a table for every 4 columns. Its tables share no column, so that twins such as a code
-# and its name are not paid for twice. So 16 rounds measure each column with about 8 others.
+# and its name are not paid for twice. So 20 rounds measure each column about 10 times.
 _COLUMNS_PER_TABLE, _ROUNDS, _MIN_ROUNDS, _MAX_ROUNDS = 4, 20, 6, 40
 # The signal is n√ρ over this, so 1 for 32,000 rows at ε = 1, δ = 1e-6.
 _UNIT_SIGNAL = 5000
@@ -40,9 +40,11 @@ _RARE = 2
 # The rounding holds matrices of all bins by all bins, so the columns share about this many.
 _ALL_BINS, _MIN_BINS, _MAX_ORDERED_BINS, _MAX_BINS = 2400, 12, 64, 256
 # One row that breaks a rule costs the fit as much as moving a count 10 deviations further off.
+# At a weak signal it costs more, to outweigh priors that pull towards independence.
 _RULE_DEVIATIONS = 10
 # The fits differ where the counts leave the model open, so their pool is better than any one.
 _ROUND_STEPS, _FINAL_STEPS, _FITS = 25, 100, 6
+# Between rounds the prior is weaker, or a strong relation would stay misfitted and be chosen again.
 _ROUND_CAUTION = 0.4
 
 
@@ -64,11 +66,6 @@ def usual_error_bar(width: int, budget: Budget, relation: Relation) -> int:
     return error_bar(
         marginals_query(RecodedCounts((runs(0, np.arange(1)),), ((0,),)), share, relation)
     )
-
-
-def most_cells(domain: Domain) -> int:
-    """Bound the number of counts in one table, unless the data has very many distinct values."""
-    return max(MAX_TABLE_CELLS, *(v.size * v.categorical for v in domain.variables))
 
 
 def synthesize_codes(
@@ -113,7 +110,7 @@ def _learn(
     model = _first_model(binnings, n_rows, signal, generator)
     for cell in forbidden_cells(domain, binnings):
         # A target below zero keeps pressing on a cell however small it gets.
-        target = np.array([-_RULE_DEVIATIONS * deviation / n_rows])
+        target = np.array([-_RULE_DEVIATIONS * max(1, signal**-0.4) * deviation / n_rows])
         model.observe(cell, target, (deviation / n_rows) ** 2)
 
     for turn in range(rounds):

@@ -16,8 +16,8 @@ Columns = tuple[int, ...]
 # Coarser views of a column have this many groups: each makes a pair's cells about 6 times fewer.
 _LEVELS = (4, 10, 25)
 # Bounds on the time and memory of one round. The largest tables go first, as the noisiest.
-_MAX_TRIPLES, _MAX_CELLS, MAX_TABLE_CELLS = 2_000, 2_000_000, 10_000
-# The error of a triple counts a little less than a pair's, since most analyses need pairs.
+_MAX_TRIPLES, _MAX_CELLS, _MAX_TABLE_CELLS = 2_000, 2_000_000, 10_000
+# The error of a triple counts less than a pair's, since most analyses need pairs.
 # If queries are given, a table that they do not need must be 4 times as wrong to be chosen.
 _WEIGHT, _TRIPLE_WEIGHT, _OTHER_WEIGHT = 20, 14, 5
 # Noise adds 0.8 deviations to a count's error. The fit removes over half, by pooling the tables.
@@ -42,7 +42,7 @@ class Candidates:
         tables = sorted(weighted, key=lambda table: prod(sizes[view] for view in table))
         cells = np.array([prod(float(sizes[view]) for view in table) for table in tables])
         # Columns stay, so that every round has something to choose.
-        kept = (cells.cumsum() <= _MAX_CELLS) & (cells <= MAX_TABLE_CELLS)
+        kept = (cells.cumsum() <= _MAX_CELLS) & (cells <= _MAX_TABLE_CELLS)
         kept |= [len(table) == 1 for table in tables]
         tables = [table for table, keep in zip(tables, kept, strict=True) if keep]
         self._weights = np.array([weighted[table] for table in tables])

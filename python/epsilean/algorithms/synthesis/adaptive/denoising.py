@@ -27,7 +27,7 @@ def shrink(counts: FloatArray, deviation: float, *, gaussian: bool) -> FloatArra
     """
     small = counts < _CLEAR * deviation
     if not small.any():
-        return counts
+        return counts.copy()
     seen, places, repeats = np.unique(
         np.rint(8 * np.maximum(counts[small] / deviation, -_CLEAR)) / 8,
         return_inverse=True,
@@ -45,6 +45,17 @@ def shrink(counts: FloatArray, deviation: float, *, gaussian: bool) -> FloatArra
     shrunk = counts.copy()
     shrunk[small] = deviation * medians[places]
     return shrunk
+
+
+def without_strays(
+    rows: FloatArray, scores: FloatArray, threshold: Callable[[float], float]
+) -> FloatArray:
+    """End each tail at its first empty cell, past the last count that stands clear of the noise."""
+    clear = np.flatnonzero(scores > threshold(_STRAY_CHANCE / len(rows)))
+    rows = rows.copy()
+    for tail in (rows[clear[0] :: -1], rows[clear[-1] :]) if len(clear) else ():
+        tail *= np.logical_and.accumulate(tail > 0)
+    return rows
 
 
 def occupied(

@@ -6,7 +6,12 @@ from math import ceil, floor, log10
 
 import numpy as np
 
-from epsilean.algorithms.synthesis.adaptive.denoising import occupied, project, shrink
+from epsilean.algorithms.synthesis.adaptive.denoising import (
+    occupied,
+    project,
+    shrink,
+    without_strays,
+)
 from epsilean.algorithms.synthesis.adaptive.domain import Domain, Variable
 from epsilean.algorithms.synthesis.adaptive.meter import Meter, NoisyTable, runs
 from epsilean.core.arrays import FloatArray, IntArray
@@ -141,6 +146,10 @@ def _estimate(
     deviations = np.sqrt(variances[0])
     if is_listed(variable):
         rows = shrink(counts[0], deviations[0], gaussian=not meter.pure)
+        if not variable.categorical:
+            own = slice(variable.grid.size)
+            scores = counts[0][own] / deviations[0]
+            rows[own] = without_strays(rows[own], scores, meter.threshold)
         rows = rows if rows.any() else np.ones(len(rows))
         return Histogram(starts[0], rows * n_rows / rows.sum(), counts[0], variances[0])
 

@@ -16,11 +16,15 @@ from epsilean.algorithms.synthesis.adaptive.binning import Binning
 from epsilean.algorithms.synthesis.adaptive.kernels import Floats
 from epsilean.core.arrays import FloatArray, IntArray
 
+# A fit's time is proportional to this. Half as many, in twice as many fits, are less accurate.
 COMPONENTS = 256
-# The strengths of the two priors at a signal of 1.
+# The priors at a signal of 1: as if 900 rows had shown no relation, and 2 per squared logit.
+# They grow more slowly than χ² does, so that more data shows finer relations.
 _ENTROPY, _DECAY = 900.0, 2.0
 # This share of a logit's prior variance is common to nearby bins, over this share of the column.
 _SMOOTHNESS, _REACH = 0.8, 0.3
+# Adam moves a logit by about this much a step. The others are the logits' first spread, and the
+# part of them that a shake keeps.
 _RATE, _SCATTER, _KEPT = 0.3, 0.5, 0.3
 
 
@@ -117,12 +121,15 @@ class Mixture:
         self._weights.append(np.broadcast_to(self._scale / variances, shares.shape).ravel())
 
     def shake(self) -> None:
-        """Mostly scatter the components, so that the next fit finds other ones, and finds them soon."""
+        """Mostly scatter the components, so that the next fit soon finds other ones."""
         self._own[0] *= _KEPT
         self._own[0] += self._generator.standard_normal(self.shares.size, np.float32)
 
     def fit(self, steps: int, caution: float = 1) -> Floats:
-        """Take more steps of Adam, slowing to a stop over the second half, and return `shares`."""
+        """Take more steps of Adam, slowing to a stop over the second half, and return `shares`.
+
+        `caution` multiplies the entropy term.
+        """
         layout = Layout(self._tables, self.firsts)
         targets = np.concatenate(self._targets, dtype=np.float32)
         weights = np.concatenate(self._weights, dtype=np.float32)

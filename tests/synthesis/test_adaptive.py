@@ -1,0 +1,290 @@
+"""The adaptive method, from the user's side."""
+
+import pickle
+import warnings
+from datetime import date
+from fractions import Fraction
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from epsilean import InputError, Ledger, synthesize
+from epsilean.algorithms.synthesis.adaptive import analyst, drawing
+from epsilean.synthesis.measurements import measurements_of
+from epsilean.tables.schema import load_schema
+
+pytestmark = pytest.mark.slow
+
+COLUMNS = {
+    "age": {"min": 0, "max": 89, "integer": True},
+    "status": {"values": ["child", "single", "married"]},
+    "pay": {"min": -1e9, "max": 1e12, "missing": ["N"]},
+    "town": {"values": list(range(300))},
+    "coast": {"values": ["no", "yes"]},
+}
+RULES = [
+    {"age": {"below": 15}, "status": ["single", "married"]},
+    {"age": {"min": 15}, "status": "child"},
+    {"age": {"below": 15}, "pay": {"min": -1e9}},
+]
+GAUSSIAN = {"epsilon": 1, "delta": 1e-6}
+
+
+def make_people(n):
+    generator = np.random.default_rng(0)
+    age, town = generator.integers(0, 90, n), generator.integers(0, 6, n)
+    married = generator.random(n) < age / 100
+    pay = np.exp(generator.normal(10 + married, 0.7)) * (generator.random(n) > 0.2)
+    return pd.DataFrame(
+        {
+            "age": age,
+            "status": np.where(age < 15, "child", np.where(married, "married", "single")),
+            "pay": np.where(age < 15, "N", pay.round(2).astype(str)),
+            "town": town,
+            "coast": np.where(town < 2, "yes", "no"),
+        }
+    )
+
+
+PEOPLE = make_people(20_000)
+PAY = pd.to_numeric(PEOPLE["pay"], errors="coerce")
+
+
+def release(data=PEOPLE, schema=COLUMNS, **arguments):
+    seed = {} if "ledger" in arguments else {"insecure_seed": 0}
+    return synthesize(data, schema=schema, **seed, **arguments)
+
+
+def variation(real, made, columns):
+    one, other = (frame.value_counts(list(columns), normalize=True) for frame in (real, made))
+    return one.sub(other, fill_value=0).abs().sum() / 2
+
+
+@pytest.fixture(scope="module")
+def whole():
+    return release(schema={"columns": COLUMNS, "impossible": RULES}, **GAUSSIAN)
+
+
+def test_without_queries_every_column_is_released_with_its_relations(whole):
+    assert whole.receipt["method"] == "adaptive"
+    assert list(whole.table) == list(COLUMNS)
+    assert abs(len(whole.table) - len(PEOPLE)) < 200
+    real, made = (frame.assign(age=frame["age"] // 10) for frame in (PEOPLE, whole.table))
+    for pair in combinations(["age", "status", "town", "coast"], 2):
+        assert variation(real, made, pair) < 0.04
+    ratio = whole.table.groupby("status")["pay"].median()
+    assert 2 < ratio["married"] / ratio["single"] < 3.5
+
+
+def test_loose_bounds_keep_the_mean_the_median_and_the_spike(whole):
+    made = whole.table["pay"].dropna()
+    assert made.mean() == pytest.approx(PAY.mean(), rel=0.05)
+    assert made.median() == pytest.approx(PAY.median(), rel=0.05)
+    assert (made == 0).mean() == pytest.approx(0.2, abs=0.02)
+    assert made.nunique() > 2_000
+    assert made.between(0, 1e6).all()
+
+
+def test_unused_codes_stay_unused(whole):
+    assert (whole.table["town"] < 6).mean() > 0.99
+
+
+def test_every_row_obeys_the_impossible_rules(whole):
+    table = whole.table
+    assert ((table["age"] < 15) == (table["status"] == "child")).all()
+    assert table["pay"][table["age"] < 15].isna().all()
+
+
+def test_measurements_name_bins_whose_true_counts_are_within_the_error_bars(whole):
+    schema, within = load_schema(COLUMNS), []
+    values = [
+        pd.Index(column.values).get_indexer(PEOPLE[column.name].astype(str))
+        if hasattr(column, "values")
+        else pd.to_numeric(PEOPLE[column.name], errors="coerce").to_numpy()
+        for column in schema.columns
+    ]
+    for table in measurements_of(schema, pickle.loads(pickle.dumps(whole))._outcome):
+        cells = []
+        for column, bins in zip(table.columns, table.bins, strict=True):
+            own = values[column]
+            inside = np.array(
+                [
+                    np.isin(own, one.categories)
+                    | (np.isnan(own) & one.missing)
+                    | (one.low is not None and (one.low <= own) & (own <= one.high))
+                    for one in bins
+                ]
+            )
+            assert (inside.sum(axis=0) == 1).all()
+            assert len({one.label for one in bins}) == len(bins)
+            cells.append(inside.argmax(axis=0))
+        exact = np.zeros(table.counts.shape)
+        np.add.at(exact, tuple(cells), 1)
+        within += (np.abs(table.counts - exact) < table.error_bar).ravel().tolist()
+    assert 0.95 < np.mean(within) < 1
+
+
+@pytest.mark.parametrize(
+    "terms",
+    [
+        {"epsilon": 2},
+        {"epsilon": 4, "neighbors": "replace"},
+        {"rho": 0.3, "neighbors": "replace", "rows_per_person": 2},
+    ],
+    ids=["pure", "pure, replacing", "groups"],
+)
+def test_every_kind_of_budget_is_spent_whole_and_well(terms):
+    made = release(columns=["status", "town", "coast"], **terms)
+    assert variation(PEOPLE, made.table, ["town", "coast"]) < 0.04
+    spent = sum(float(Fraction(query["cost"])) for query in made.receipt["queries"])
+    assert spent == pytest.approx(terms.get("epsilon") or terms["rho"], rel=1e-4)
+
+
+def test_a_queried_marginal_is_favored():
+    generator = np.random.default_rng(0)
+    data = pd.DataFrame(generator.integers(0, 3, (20_000, 8)), columns=list("abcdefgh"))
+    # No three of these four columns are related, so only their own table shows it.
+    data["d"] = (data["a"] + data["b"] + data["c"]) % 3
+    schema = {name: {"values": [0, 1, 2]} for name in data}
+    queries = {"marginals": [list("abcd")]}
+    plain = release(data, schema, **GAUSSIAN).table
+    favored = release(data, schema, queries=queries, method="adaptive", **GAUSSIAN).table
+    assert variation(data, favored, "abcd") < 0.15 < 0.5 < variation(data, plain, "abcd")
+
+
+def test_a_query_may_cut_a_column_that_has_no_bins():
+    queries = {"queries": [{"pay": {"min": 33_333}, "status": "married"}]}
+    made = release(columns=["pay", "status"], queries=queries, method="adaptive", **GAUSSIAN)
+    shares = [
+        ((pay >= 33_333) & (frame["status"] == "married")).mean()
+        for frame, pay in ((PEOPLE, PAY), (made.table, made.table["pay"]))
+    ]
+    assert shares[1] == pytest.approx(shares[0], abs=0.01)
+    assert made.receipt["parameters"]["queries"]["queries"] == [
+        {"pay": [{"min": 33_333}], "status": ["married"]}
+    ]
+
+
+def test_a_resolution_is_learned():
+    generator = np.random.default_rng(0)
+    data = pd.DataFrame({"years": generator.binomial(60, 0.6, 20_000)})
+    data["heat"] = (generator.normal(370, 4, 20_000).round()) / 10
+    made = release(data, {name: {"min": 0, "max": 1e6} for name in data}, rho=0.1).table
+    assert (made["years"] % 1 == 0).mean() > 0.99
+    assert (made["heat"] == made["heat"].round(1)).mean() > 0.99
+    assert variation(data, made, ["heat"]) < 0.05
+
+
+def test_ordered_dates_are_in_order_and_keep_their_distributions():
+    generator = np.random.default_rng(0)
+    first = np.datetime64("2021-01-01") + generator.integers(0, 300, 10_000)
+    data = pd.DataFrame(
+        {"admitted": first, "discharged": first + generator.integers(0, 30, 10_000)}
+    )
+    year = {"min": date(2021, 1, 1), "max": date(2021, 12, 31)}
+    schema = {"columns": dict.fromkeys(data, year), "ordered": [{"columns": list(data)}]}
+    made = release(data, schema, epsilon=2, delta=1e-6).table
+    assert (made["admitted"] <= made["discharged"]).all()
+    assert (made.mean() - data.mean()).abs().max() < pd.Timedelta(days=5)
+    assert (made["discharged"] - made["admitted"]).median() < pd.Timedelta(days=30)
+
+
+def test_rules_hold_when_the_data_breaks_them_all_and_the_noise_is_huge():
+    columns = {name: {"min": 0, "max": 1000, "missing": ["999"]} for name in "abc"}
+    impossible = [
+        {"a": {"below": 500.5}},
+        {"b": "999"},
+        {"a": "999"},
+        {"c": "999", "b": {"min": 0}},
+    ]
+    schema = {"columns": columns, "impossible": impossible, "ordered": [{"columns": list("abc")}]}
+    data = pd.DataFrame({"a": [400] * 500, "b": [300] * 500, "c": [200] * 500})
+    for terms in ({"rho": 10}, {"epsilon": 1e-3}):
+        made = release(data, schema, rows=200, **terms).table
+        assert ((made["a"] >= 500.5) & (made["a"] <= made["b"]) & (made["b"] <= made["c"])).all()
+        assert (made != 999).all(axis=None)
+
+
+def test_the_fit_itself_avoids_what_the_rules_exclude(monkeypatch):
+    masses = []
+
+    def draw(shares, binnings, domain, *rest):
+        firsts = np.cumsum([0, *(binning.size for binning in binnings)])
+        for cell in drawing.forbidden_cells(domain, binnings):
+            parts = [shares[firsts[v.column] + np.flatnonzero(v.groups == 0)] for v in cell]
+            masses.append(np.prod([part.sum(axis=0) for part in parts], axis=0).mean())
+        return drawing.draw_rows(shares, binnings, domain, *rest)
+
+    monkeypatch.setattr(analyst, "draw_rows", draw)
+    schema = {"columns": COLUMNS, "impossible": RULES}
+    release(PEOPLE[:3000], schema, columns=["age", "status"], epsilon=0.3, delta=1e-6)
+    used = sum(masses)
+    masses.clear()
+    monkeypatch.setattr(analyst, "forbidden_cells", lambda *_: [])
+    release(PEOPLE[:3000], schema, columns=["age", "status"], epsilon=0.3, delta=1e-6)
+    assert used < 0.002 < 0.01 < sum(masses)
+
+
+@pytest.mark.parametrize(
+    ("data", "entry"),
+    [
+        ([], {"min": 0, "max": 1}),
+        ([5.0], {"min": -1e100, "max": 1e100}),
+        ([1e-30] * 50, {"min": 0, "max": 1e-25}),
+        ([1.6e9 + 0.5] * 50, {"min": 1.6e9, "max": 1.6e9 + 1}),
+        ([-3] * 50, {"min": -(10**15), "max": -1, "integer": True}),
+        ([7] * 50, {"min": 0, "max": 1000, "bins": 4}),
+    ],
+)
+@pytest.mark.parametrize("terms", [{"rho": 1e6}, {"epsilon": 1e-6}], ids=["exact", "noise"])
+def test_odd_columns_give_rows_within_their_bounds(data, entry, terms):
+    frame = pd.DataFrame({"x": np.array(data, float)})
+    made = release(frame, {"x": entry}, rows=20, **terms).table["x"]
+    assert made.between(entry["min"], entry["max"]).all()
+    if data and "rho" in terms and len(data) > 1:
+        assert made.median() == data[0]
+
+
+def test_marginals_keep_their_method_unless_it_would_refuse_them():
+    def method(schema, columns):
+        made = release(PEOPLE[:50], schema, columns=columns, queries="marginals:1", rho=0.1)
+        return made.receipt["method"]
+
+    ruled = {"columns": COLUMNS, "impossible": RULES}
+    assert method(ruled, ["status", "coast"]) == "marginals"
+    assert method(ruled, ["status", "age"]) == "adaptive"
+    assert method(COLUMNS, ["pay"]) == "adaptive"
+
+
+NO_ROW = [{"age": {"below": 15}}, {"age": {"min": 15}, "coast": "no"}, {"coast": "yes"}]
+BACKWARDS = {"a": {"min": 5, "max": 9}, "b": {"min": 0, "max": 4}}
+RULED = {"schema": {"columns": COLUMNS, "impossible": RULES}, "columns": ["age", "status"]}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"schema": {"columns": COLUMNS, "impossible": NO_ROW}}, "No row can meet"),
+        ({"schema": {"columns": BACKWARDS, "ordered": [{"columns": ["a", "b"]}]}}, "No row can"),
+        ({**RULED, "queries": "marginals:2", "method": "marginals"}, "cannot keep .* adaptive"),
+        ({**RULED, "queries": "points"}, "net method cannot keep .* adaptive"),
+        ({"method": "marginals"}, "needs --queries"),
+        ({"schema": {f"c{i}": {"values": [0]} for i in range(201)}}, "at most 200 columns"),
+    ],
+)
+def test_a_refusal_charges_nothing(tmp_path, arguments, message):
+    ledger = Ledger.create(tmp_path / "budget.db", rho=10, neighbors="replace")
+    with pytest.raises(InputError, match=message):
+        release(rho=1, ledger=ledger, **arguments)
+    assert not ledger.entries()
+
+
+@pytest.mark.parametrize("how", [{"queries": "marginals:1"}, {"queries": "thresholds", "rows": 50}])
+def test_the_other_methods_warn_of_a_wide_bins_midpoint(how):
+    schema = {"pay": {"min": 0, "max": 1e6, "bins": 20, "missing": ["N"]}}
+    with pytest.warns(UserWarning, match=r'"pay" from 0 to 50,000 .* midpoint, 25,000.* mean'):
+        release(PEOPLE[:5000], schema, epsilon=1, **how)
+    with warnings.catch_warnings(action="error"):
+        release(PEOPLE[:5000], {"age": COLUMNS["age"] | {"bins": 9}}, epsilon=1, **how)
