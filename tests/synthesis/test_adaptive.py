@@ -219,12 +219,14 @@ def test_the_fit_itself_avoids_what_the_rules_exclude(monkeypatch):
 
     monkeypatch.setattr(analyst, "draw_rows", draw)
     schema = {"columns": COLUMNS, "impossible": RULES}
-    release(PEOPLE[:3000], schema, columns=["age", "status"], epsilon=0.3, delta=1e-6)
+    made = release(PEOPLE[:3000], schema, columns=["age", "status"], epsilon=0.3, delta=1e-6)
+    # It must not do so by having no children.
+    assert (made.table["age"] < 15).mean() == pytest.approx(1 / 6, abs=0.03)
     used = sum(masses)
     masses.clear()
     monkeypatch.setattr(analyst, "forbidden_cells", lambda *_: [])
     release(PEOPLE[:3000], schema, columns=["age", "status"], epsilon=0.3, delta=1e-6)
-    assert used < 0.002 < 0.01 < sum(masses)
+    assert used < 0.006 < 0.02 < sum(masses)
 
 
 @pytest.mark.parametrize(

@@ -38,10 +38,9 @@ _UNIT_SIGNAL = 5000
 # A bin with fewer rows than this many deviations would be lost in the noise of any pair.
 _RARE = 2
 # The rounding holds matrices of all bins by all bins, so the columns share about this many.
-_ALL_BINS, _MIN_BINS, _MAX_ORDERED_BINS, _MAX_BINS = 2400, 12, 64, 256
-# One row that breaks a rule costs the fit as much as moving a count 10 deviations further off.
-# At a weak signal it costs more, to outweigh priors that pull towards independence.
-_RULE_DEVIATIONS = 10
+_ALL_BINS, _MIN_BINS, _MAX_BINS = 2400, 12, 256
+# An ordered column has at most this many bins, or up to twice as many at a strong signal.
+_ORDERED_BINS = 36
 # The fits differ where the counts leave the model open, so their pool is better than any one.
 _ROUND_STEPS, _FINAL_STEPS, _FITS = 25, 100, 6
 # Between rounds the prior is weaker, or a strong relation would stay misfitted and be chosen again.
@@ -104,14 +103,11 @@ def _learn(
 
     binnings = []
     for column, (variable, histogram) in enumerate(zip(domain.variables, histograms, strict=True)):
-        most = _MAX_ORDERED_BINS if variable.ordered else _MAX_BINS
+        most = round(_ORDERED_BINS * np.clip(sqrt(signal), 1, 2)) if variable.ordered else _MAX_BINS
         most = min(most, max(_ALL_BINS // width, _MIN_BINS))
         binnings.append(merge_cells(domain, column, histogram, _RARE * deviation, most))
     model = _first_model(binnings, n_rows, signal, generator)
-    for cell in forbidden_cells(domain, binnings):
-        # A target below zero keeps pressing on a cell however small it gets.
-        target = np.array([-_RULE_DEVIATIONS * max(1, signal**-0.4) * deviation / n_rows])
-        model.observe(cell, target, (deviation / n_rows) ** 2)
+    model.forbid(forbidden_cells(domain, binnings))
 
     for turn in range(rounds):
         # Groups improve as the model learns, but new ones cost the curator a pass over the rows.

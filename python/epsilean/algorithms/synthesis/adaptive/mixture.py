@@ -21,6 +21,8 @@ COMPONENTS = 256
 # The priors at a signal of 1: as if 900 rows had shown no relation, and 2 per squared logit.
 # They grow more slowly than χ² does, so that more data shows finer relations.
 _ENTROPY, _DECAY = 900.0, 2.0
+# Against the entropy term, a cell that the rules exclude loses this much in log odds.
+_RULE_COST = 20
 # This share of a logit's prior variance is common to nearby bins, over this share of the column.
 _SMOOTHNESS, _REACH = 0.8, 0.3
 # Adam moves a logit by about this much a step. The others are the logits' first spread, and the
@@ -111,6 +113,7 @@ class Mixture:
         self._own[0] = _SCATTER * generator.standard_normal(self.shares.size)
         self._common = np.zeros((3, len(self.shares)), np.float32)
         self._age = 0
+        self._forbidden: tuple[Layout, int] | None = None
 
     def observe(
         self, table: Sequence[View], shares: FloatArray, variances: FloatArray | float
@@ -119,6 +122,10 @@ class Mixture:
         self._tables.append(table)
         self._targets.append(shares.ravel())
         self._weights.append(np.broadcast_to(self._scale / variances, shares.shape).ravel())
+
+    def forbid(self, cells: Sequence[Sequence[View]]) -> None:
+        """Penalise the share of the rows in these cells, each of which is given as a table."""
+        self._forbidden = (Layout(cells, self.firsts), len(cells)) if cells else None
 
     def shake(self) -> None:
         """Mostly scatter the components, so that the next fit soon finds other ones."""
@@ -137,6 +144,8 @@ class Mixture:
         for step in range(steps):
             logits = self._update_shares()
             gradient = layout.gradient(self.shares, targets, weights)
+            if self._forbidden is not None:
+                gradient += self._rule_gradient(*self._forbidden)
             kernels.through_softmax(gradient, self.shares, logits, self.firsts, entropy)
             self._age += 1
             warmth = sqrt(1 - (1 - kernels.FORGET_SECOND) ** self._age)
@@ -146,6 +155,19 @@ class Mixture:
             kernels.adam(self._own, self._smooth(gradient).ravel(), self._decay, rate)
         self._update_shares()
         return self.shares
+
+    def _rule_gradient(self, layout: Layout, count: int) -> Floats:
+        """Part the values that may not meet, but leave each value's overall share to the counts.
+
+        Otherwise the quickest way to have no married children would be to have no children.
+        """
+        # Against a target of -1, the squared error of a small share is linear in that share.
+        ones = np.ones(count, np.float32)
+        gradient = layout.gradient(
+            self.shares, -ones, ones * self._entropy * COMPONENTS * _RULE_COST
+        )
+        gradient -= (np.vecdot(gradient, self.shares) / self.shares.sum(axis=1))[:, None]
+        return gradient
 
     def _update_shares(self) -> Floats:
         logits = self._smooth(self._own[0].reshape(self.shares.shape).copy())
