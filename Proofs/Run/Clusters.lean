@@ -116,18 +116,33 @@ def spreads : Array Int := group.sum k fun sums row j => sums.modify j (· + cli
 
 end Group
 
-/-- `RowStatistic.secondMoment`: the inner products of the clipped residuals' columns. -/
+/-- Column `c` of some vectors as a point, with its squared norm, if it packs. -/
+def packColumn (vectors : Array (Array Int)) (zero : Option (Packed vectors.size)) (c : Nat) :
+    Option (Packed vectors.size × Nat) :=
+  match zero, ofArray? vectors.size (vectors.map (·.getD c 0)) with
+  | some zero, some column => some (column, (distance column zero).toNat)
+  | _, _ => none
+
+/-- The inner product of columns `a` and `b`. It is `Packed.dot`, with the norms known. -/
+def columnProduct (vectors : Array (Array Int)) (columns : Nat → Option (Packed vectors.size × Nat))
+    (a b : Nat) : Int :=
+  match columns a, columns b with
+  | some (x, xx), some (y, yy) => ((xx + yy : Nat) - (distance x y).toNat) / 2
+  | _, _ => (vectors.toList.map fun v => v.getD a 0 * v.getD b 0).sum
+
+/-- `RowStatistic.secondMoment`: the inner products of the clipped residuals' columns. The matrix is
+symmetric, so only one triangle is computed. -/
 def secondMoment (clipper : Clipper d) (rows : List (Packed d)) : Array Int :=
-  let (n, width) := (rows.length, clipper.model.width)
-  let clipped := rows.map fun row => clipper.add (.replicate width 0) row 0
-  let zero := ofPoint? n (.replicate n 0)
-  let column c := clipped.map (·.getD c 0)
-  let pack c := ofPoint? n (column c)
+  let width := clipper.model.width
+  let clipped := rows.toArray.map fun row => clipper.add (.replicate width 0) row 0
+  let pack := packColumn clipped (ofArray? _ (.replicate clipped.size 0))
   let columns := build width pack
+  let product := columnProduct clipped (lookup columns pack)
+  let upTo a := build (a + 1) (product a)
+  let triangle := build width upTo
   build (width * width) fun i =>
-    match zero, lookup columns pack (i / width), lookup columns pack (i % width) with
-    | some zero, some a, some b => dot zero a b
-    | _, _, _ => (clipped.map fun v => v.getD (i / width) 0 * v.getD (i % width) 0).sum
+    let a := max (i / width) (i % width)
+    lookup (lookup triangle upTo a) (product a) (min (i / width) (i % width))
 
 /-- The rule of a statistic. One that has none gets a rule that takes no work. -/
 def ruleOf : BaseStatistic → Rule

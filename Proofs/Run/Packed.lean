@@ -42,10 +42,14 @@ def point (row : Packed d) : Row := tabulate d fun c => (row.raw c : Int) - 3276
 def codes (row : Packed d) : Row := tabulate (d / 2) fun c => row.code c
 
 /-- The bytes of a point, if it has any. The answer is checked, so the packing needs no proof. -/
-def ofPoint? (d : Nat) (point : Row) : Option (Packed d) :=
-  let bytes := point.foldl (init := ByteArray.empty) fun bytes x =>
+def ofArray? (d : Nat) (point : Array Int) : Option (Packed d) :=
+  let bytes := point.foldl (init := ByteArray.emptyWithCapacity (2 * point.size)) fun bytes x =>
     (bytes.push (x + 32768).toNat.toUInt8).push ((x + 32768).toNat / 256).toUInt8
-  (ofBytes? d bytes).filter (·.point = point)
+  (ofBytes? d bytes).filter fun row =>
+    point.size = d && d.all fun c _ => (row.raw c : Int) - 32768 = point.getD c 0
+
+/-- The same for a point as the model has it. -/
+def ofPoint? (d : Nat) (point : Row) : Option (Packed d) := ofArray? d point.toArray
 
 /-- The same for several points. -/
 def ofPoints? (d : Nat) : List Row → Option (List (Packed d))

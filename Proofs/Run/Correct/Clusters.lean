@@ -155,12 +155,29 @@ private theorem sumTo_entry_mul {A : Type} (items : List A) (f g : A → Int) :
     rw [List.length_cons, Nat.add_comm, sumTo_append]
     simp [sumTo, entry, Nat.add_comm 1, ← ih]
 
+theorem columnProduct_eq (vectors : Array (Array Int)) (a b : Nat) :
+    columnProduct vectors (packColumn vectors (ofArray? _ (.replicate vectors.size 0))) a b =
+      (vectors.toList.map fun v => v.getD a 0 * v.getD b 0).sum := by
+  unfold columnProduct packColumn
+  cases origin : ofArray? vectors.size (.replicate vectors.size 0) with
+  | none => rfl
+  | some zero =>
+    cases first : ofArray? vectors.size (vectors.map (·.getD a 0)) with
+    | none => rfl
+    | some x =>
+      cases second : ofArray? vectors.size (vectors.map (·.getD b 0)) with
+      | none => rfl
+      | some y =>
+        refine (dot_eq ((point_of_ofArray? origin).trans Array.toList_replicate) x y).trans ?_
+        rw [point_of_ofArray? first, point_of_ofArray? second, Array.toList_map, Array.toList_map]
+        exact sumTo_entry_mul vectors.toList _ _
+
 theorem toList_secondMoment (clipping : Clipping) (rows : List (Packed d)) :
     (secondMoment (.of d clipping) rows).toList =
       (RowStatistic.secondMoment clipping).value (rows.map point) := by
   rw [value_eq_total (statistic := .secondMoment clipping) fun _ _ => rfl]
   simp only [secondMoment, lookup_build, toList_build, Clipper.model_of, total, tabulate,
-    RowStatistic.size]
+    RowStatistic.size, columnProduct_eq]
   refine List.map_congr_left fun i mem => ?_
   have lt := List.mem_range.1 mem
   have pos : 0 < clipping.width := Nat.pos_of_lt_mul_left lt
@@ -171,14 +188,14 @@ theorem toList_secondMoment (clipping : Clipping) (rows : List (Packed d)) :
       (sums := .replicate clipping.width 0) (by simp) row 0).2 c (by simpa)
     rw [entry_singleRow (by omega)] at added
     simpa [lt, Nat.div_eq_of_lt lt, Nat.mod_eq_of_lt lt] using added
-  simp only [List.map_map, Function.comp_def, clipped _ (Nat.mod_lt i pos),
-    clipped _ (Nat.div_lt_of_lt_mul lt)]
-  split
-  next zero a b hzero ha hb =>
-    rw [dot_eq (point_of_ofPoint? hzero), point_of_ofPoint? ha, point_of_ofPoint? hb,
-      sumTo_entry_mul]
-    simp [entry, lt]
-  next => simp [entry, lt]
+  have column := Nat.mod_lt i pos
+  have row := Nat.div_lt_of_lt_mul lt
+  simp only [Array.toList_map, List.map_map, Function.comp_def,
+    clipped _ (Nat.max_lt.2 ⟨row, column⟩), clipped _ (Nat.lt_of_le_of_lt (Nat.min_le_left ..) row)]
+  refine congrArg _ (List.map_congr_left fun _ _ => Eq.trans ?_ (entry_tabulate lt).symm)
+  rcases Nat.le_total (i / clipping.width) (i % clipping.width) with le | le
+  · rw [Nat.max_eq_right le, Nat.min_eq_left le, Int.mul_comm]
+  · rw [Nat.max_eq_left le, Nat.min_eq_right le]
 
 /-- The statistic of one client, or of the rows pooled. -/
 def valueOfGroup : BaseStatistic → List Row → List Int

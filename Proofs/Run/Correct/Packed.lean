@@ -23,9 +23,17 @@ theorem entry_codes (row : Packed d) (c : Nat) : entry row.codes c = row.code c 
   · exact entry_tabulate lt
   · simp [entry, codes, tabulate, code, lt]
 
+theorem point_of_ofArray? {v : Array Int} {row : Packed d} (packs : ofArray? d v = some row) :
+    row.point = v.toList := by
+  obtain ⟨size, same⟩ := Bool.and_eq_true_iff.1 (Option.filter_eq_some_iff.1 packs).2
+  have size := of_decide_eq_true size
+  rw [Nat.all_eq_finRange_all, List.all_eq_true] at same
+  refine List.ext_getElem (by simp [size]) fun c lt inside => ?_
+  have here := of_decide_eq_true (same ⟨c, row.length_point ▸ lt⟩ (List.mem_finRange _))
+  simpa [point, tabulate, show c < v.size from inside] using here
+
 theorem point_of_ofPoint? {point : Row} {row : Packed d} (packs : ofPoint? d point = some row) :
-    row.point = point := by
-  simpa using (Option.filter_eq_some_iff.1 packs).2
+    row.point = point := point_of_ofArray? packs
 
 theorem map_point_of_ofPoints? {points : List Row} {rows : List (Packed d)}
     (packs : ofPoints? d points = some rows) : rows.map point = points := by
