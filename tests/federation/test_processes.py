@@ -3,9 +3,6 @@
 import json
 import re
 import socket
-import subprocess
-import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
@@ -33,9 +30,9 @@ from support.federation import (
     site_in_memory,
     write_federation,
 )
+from support.processes import PATIENCE, Command, until
 
 pytestmark = pytest.mark.slow
-PATIENCE = 180
 
 
 @pytest.fixture
@@ -43,15 +40,12 @@ def start():
     started = []
 
     def start(*arguments):
-        command = [sys.executable, "-m", "epsilean", *arguments]
-        output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        started.append(subprocess.Popen(command, **output))
+        started.append(Command(arguments, f"{len(started)}.log"))
         return started[-1]
 
     yield start
     for process in started:
         process.kill()
-        process.communicate()
 
 
 @pytest.fixture
@@ -66,12 +60,6 @@ def dial():
         yield dial
 
 
-def ending(process):
-    output, _ = process.communicate(timeout=PATIENCE)
-    assert "Traceback" not in output
-    return process.returncode, output
-
-
 def listener(charter, key=None, report=lambda text: None):
     return Listener(charter, key or key_of("server"), "127.0.0.1:0", report)
 
@@ -79,9 +67,7 @@ def listener(charter, key=None, report=lambda text: None):
 def start_all(start, charter):
     arguments = ["--charter", "charter.toml", "--listen", "127.0.0.1:0", "-k", "2", "--out", "out"]
     server = start("federated", *arguments)
-    address = next(
-        found[1] for line in server.stdout if (found := re.match(r"List.* on (\S+)", line))
-    )
+    address = server.printed(r"Listening on (\S+) for")[1]
     return server, {name: start(*site_arguments(name, address)) for name in charter.names}
 
 
@@ -91,10 +77,7 @@ def charges(name):
 
 def await_first_answers(charter):
     """A site charges its ledger as it starts its first answer, which it then holds for `pace`."""
-    deadline = time.monotonic() + PATIENCE
-    while not all(map(charges, charter.names)):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    until(lambda: all(map(charges, charter.names)))
 
 
 def test_sites_release_clusters_with_a_receipt_that_each_can_check(start, lean):
@@ -102,10 +85,10 @@ def test_sites_release_clusters_with_a_receipt_that_each_can_check(start, lean):
     Path("west.csv").write_text("x,y\n")
     server, sites = start_all(start, charter)
     for name, site in sites.items():
-        status, output = ending(site)
+        status, output = site.ending()
         assert (status, charges(name)) == (0, [1]), output
         assert charter.agreement.fingerprint in output
-    status, output = ending(server)
+    status, output = server.ending()
     assert status == 0, output
     centers = np.loadtxt("out/centers.csv", delimiter=",", skiprows=1)
     assert np.abs(np.sort(centers, axis=0) - [[2, 2], [8, 8]]).max() < 1
@@ -130,7 +113,7 @@ def test_a_site_refuses_a_misbehaving_server(start, dial, misdeed):
                 misdeed(server)
         else:
             assert misdeed(server) == [REFUSAL, REFUSAL]
-    status, output = ending(site)
+    status, output = site.ending()
     assert status == (3 if misdeed is overspend else 2)
     assert reason in output
     assert charges("north") == [1] * has_answered
@@ -142,10 +125,10 @@ def test_killing_a_site_in_mid_round_ends_the_run_everywhere(start):
     server, sites = start_all(start, charter)
     await_first_answers(charter)
     sites["south"].kill()
-    status, output = ending(server)
+    status, output = server.ending()
     assert status == 2
     assert re.search('"south" dropped out.*Nothing was released', output)
-    status, output = ending(sites["north"])
+    status, output = sites["north"].ending()
     assert status == 2
     assert re.search("before (it|the run) was complete.*The ledger was charged", output)
     assert charges("north") == charges("south") == [1]
@@ -158,7 +141,7 @@ def test_killing_the_server_in_mid_round_ends_the_run_at_every_site(start):
     await_first_answers(charter)
     server.kill()
     for name, site in sites.items():
-        status, output = ending(site)
+        status, output = site.ending()
         assert (status, charges(name)) == (2, [1])
         assert re.search("Lost the connection.*The ledger was charged", output)
     assert not list(Path().rglob("*centers.csv"))
