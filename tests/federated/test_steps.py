@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import pairwise_distances
 
+from epsilean.algorithms.federated.adaptive import _steadied
 from epsilean.algorithms.federated.steps import (
     Averaging,
     Spend,
@@ -15,6 +16,7 @@ from epsilean.algorithms.federated.steps import (
     fed_dp_lloyds,
     find_subspace,
     rule_in_subspace,
+    top_subspace,
     weigh_server_rows,
 )
 from epsilean.core.accounting import Budget
@@ -121,3 +123,15 @@ def test_light_server_rows_are_dropped():
     points, weights = np.array([[0.0], [2.0], [900.0]]), np.array([6.0, 6.0, 4.0])
     centers = cluster_weighted(points, weights, 1, np.random.default_rng(0), minimum_weight=5)
     assert centers.tolist() == [[1]]
+
+
+def test_the_servers_moment_sharpens_a_noisy_subspace_and_leaves_an_exact_one_alone():
+    rng, spreads = np.random.default_rng(0), np.repeat([1.6, 1], [5, 95])
+    exact, server_rows = np.diag(spreads**2), rng.normal(0, spreads, (300, 100))
+    noisy = exact + rng.normal(0, 0.18, exact.shape)
+
+    def overlap(moment):
+        return (top_subspace(moment, 5)[:, :5] ** 2).sum() / 5
+
+    assert overlap(noisy) < 0.5 < 0.7 < overlap(_steadied(noisy, server_rows))
+    assert np.array_equal(_steadied(exact, server_rows), exact)

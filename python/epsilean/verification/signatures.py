@@ -49,7 +49,8 @@ def ledger_entry_of(receipt: RecordedRelease) -> str | None:
         return None
     from epsilean.federation.labels import entry_id
 
-    assert receipt.federation is not None and receipt.federation.signed is not None
+    assert receipt.federation is not None
+    assert receipt.federation.signed is not None
     return entry_id(agreement.run_label(receipt.federation.signed.session_keys))
 
 

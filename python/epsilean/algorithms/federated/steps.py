@@ -130,12 +130,16 @@ def top_subspace(moment: FloatArray, dimension: int) -> FloatArray:
     return np.asarray(np.linalg.eigh(moment + moment.T)[1][:, ::-1][:, :dimension].T)
 
 
-def find_subspace(gate: Gate, origin: FloatArray, dimension: int, spend: Spend) -> FloatArray:
-    """Round 1: return an orthonormal basis, as rows, from the second moment about `origin`."""
+def measure_moment(gate: Gate, origin: FloatArray, spend: Spend) -> FloatArray:
+    """Return the noisy second moment about `origin`."""
     clipping = _clipping(gate, to_points(origin[None]), spend, power=2)
     worth = (int(clipping.radii[0]) / clipping.bound) ** 2
-    (moment,) = _ask(gate, _Request(SecondMoment(clipping), spend, worth))
-    return top_subspace(moment, dimension)
+    return _ask(gate, _Request(SecondMoment(clipping), spend, worth))[0]
+
+
+def find_subspace(gate: Gate, origin: FloatArray, dimension: int, spend: Spend) -> FloatArray:
+    """Round 1: return an orthonormal basis, as rows, from the second moment about `origin`."""
+    return top_subspace(measure_moment(gate, origin, spend), dimension)
 
 
 def rule_in_subspace(subspace: FloatArray, centers: FloatArray, margin: float = 1.0) -> Rule:
