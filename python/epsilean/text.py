@@ -22,6 +22,7 @@ _WIDE_MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
+_MAX_NORMALIZED = 1000
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
 _PLAIN_PUNCTUATION = str.maketrans("“”„‘’–—−\xa0", '"""\'\'--- ')
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
@@ -53,7 +54,9 @@ def trim(text: str) -> str:
 
 
 def _visible(text: str) -> str:
-    return unicodedata.normalize("NFC", text.translate(_INVISIBLE)).strip()
+    text = text.translate(_INVISIBLE).strip()
+    # Normalizing takes quadratic time in a run of accents.
+    return unicodedata.normalize("NFC", text) if len(text) <= _MAX_NORMALIZED else text
 
 
 def fold(text: str) -> str:

@@ -9,6 +9,7 @@ import pickle
 import tarfile
 import tracemalloc
 import zipfile
+from datetime import datetime
 
 import openpyxl
 import pyarrow as pa
@@ -17,6 +18,7 @@ from pyarrow import dataset, parquet
 
 from epsilean import FederatedKMeans, InputError, KMeans
 from epsilean.tables.schema import load_schema
+from epsilean.text import trim
 from epsilean.vault.reading.table import open_table
 
 COLUMNS = {"age": {"min": 0, "max": 99, "integer": True}}
@@ -278,3 +280,21 @@ def test_text_reads_the_same_in_any_encoding(tmp_path, options):
 def test_a_column_of_lists_is_refused_by_its_type(tmp_path):
     with pytest.raises(InputError, match="holds lists"):
         ages(table_of(write_part(tmp_path / "t", [[1], [2]])))
+
+
+def test_sparks_timestamps_keep_their_year(tmp_path):
+    moments = pa.array([datetime(9999, 12, 31), datetime(1, 1, 1)], pa.timestamp("us"))
+    part = write_part(tmp_path / "t", moments, use_deprecated_int96_timestamps=True)
+    columns = {"age": {"min": "2021-01-01", "max": "2021-12-31", "bins": 2}}
+    assert ages(table_of(part, columns=columns)) == [1, 0]
+
+
+def test_a_cell_of_countless_accents_is_unreadable_without_being_sorted(tmp_path):
+    cell = "2" + "\u0301" * 1000 + "\u0316" * 1000
+    (tmp_path / "t").write_text(f"age\n1\n{cell}\n", "utf-8")
+    assert (ages(table_of(tmp_path / "t")), trim(cell)) == ([1], cell)
+
+
+def test_runs_of_a_long_string_are_not_unpacked():
+    runs = pa.RunEndEncodedArray.from_arrays([2, 3, 10**5], ["1", None, "2" + " " * 10**6])
+    assert ages(table_of(pa.table({"age": runs[1:]}))) == [1] + [2] * (10**5 - 3)

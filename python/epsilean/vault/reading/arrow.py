@@ -30,7 +30,9 @@ def read_arrow(reader: CellReader, array: Any) -> Cells:
         parts = [read_arrow(reader, chunk) for chunk in array.chunks or [pa.nulls(0, array.type)]]
         return np.concatenate([part[0] for part in parts]), np.concatenate([p[1] for p in parts])
     if pa.types.is_run_end_encoded(array.type):
-        array = pc.run_end_decode(array)
+        rows = np.arange(array.offset, array.offset + len(array))
+        runs = pa.array(np.searchsorted(array.run_ends.to_numpy(), rows, "right"))
+        array = pa.DictionaryArray.from_arrays(runs, array.values)
     cells = _read_ignoring_nulls(reader, array)
     if array.null_count:
         reader.mark_null(cells, _to_numpy(array.is_null()))

@@ -50,8 +50,8 @@ def find_parts(folder: Path) -> tuple[list[Path], list[str]]:
     if others := sorted(set(files) - set(parts)):
         example = printable(str(others[0].relative_to(folder)))
         return parts, [
-            f"Files in {where} that are backups or not Parquet were skipped: {len(others):,}, such as "
-            f"{example}. If they hold other rows, save them as .parquet."
+            f"Files in {where} that are backups or not Parquet were skipped: {len(others):,}, "
+            f"such as {example}. If they hold other rows, save them as .parquet."
         ]
     return parts, []
 

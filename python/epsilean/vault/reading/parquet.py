@@ -132,6 +132,8 @@ def _bytes_per_row(file: Any, column: Any, index: int) -> float:
 
 @contextmanager
 def _opened(path: Path, **options: Any) -> Iterator[Any]:
+    # Spark's timestamps would wrap around in nanoseconds, and make 1816 of the year 9999.
+    options["coerce_int96_timestamp_unit"] = "us"
     try:
         # Without a buffer size, Arrow would load each row group whole.
         with parquet.ParquetFile(path, buffer_size=2**18, pre_buffer=False, **options) as file:
