@@ -48,6 +48,8 @@ def run(
 ) -> None:
     """Dial the server, and answer its queries with noise and masks, within the charter's budget.
 
+    DATA is this site's rows. If the charter protects clients, each file is one client.
+
     \b
     Example:
       epsilean site run north.csv --charter charter.toml --key north.key \\

@@ -39,9 +39,8 @@ def tell_of_clients(named: Sequence[tuple[str, Repairs]], report: Report, *, eac
     if not named:
         return
     whole = merge_repairs([repairs for _, repairs in named])
-    report.note(
-        f"Read {whole.rows:,} rows of {len(named):,} clients (exact, so not for publishing)."
-    )
+    holders = named[0][0] if len(named) == 1 else f"{len(named):,} clients"
+    report.note(f"Read {whole.rows:,} rows of {holders} (exact, so not for publishing).")
     repaired = sorted((pair for pair in named if pair[1].messages()), key=lambda p: not p[1].heavy)
     for name, repairs in repaired[:_MAX_CLIENTS_NAMED]:
         report.note(f"Repairs of {name}:")
