@@ -64,6 +64,7 @@ MUTANTS = {
             "np.maximum(clipping.radii[labels], norms)",
             "clipping.radii[labels]",
         ),
+        Edit("vault.totals.rows._second_moment", "clipping.bound <= moment.MAX_BOUND", "False"),
     ),
     "no clipping of clients": (
         "feddp client",
