@@ -102,6 +102,13 @@ def test_a_few_odd_rows_keep_their_places(save, odd):
     assert codes(save("\n".join(["age,note", *lines])), ages) == list(range(1000))
 
 
+def test_a_few_unreadable_numbers_leave_the_others_as_they_are(save):
+    cells = [str(row % 100) for row in range(40_000)]
+    cells[20], cells[17_000], cells[-1] = "1/2/3", "", "none"
+    found = codes(save("age,b\n" + ",\n".join(cells) + ",\n"), AGE)
+    assert found == [int(cell) * 4 // 101 for cell in cells if cell.isdigit()]
+
+
 COLUMNS = {"size": {"min": 0, "max": 9000}, "city": {"values": ["Bern", "Zürich"]}}
 SIZES = [b"1", b"1.234", b"1,5", b" 2", b"", b"nan", b'5"', b'"5', b"\xef\xbb\xbf3", b"\x00"]
 CITIES = [b"Bern", b"bern ", "Zürich".encode(), "Zürich".encode("cp1252"), b"a;b", b""]

@@ -19,7 +19,7 @@ _NOT_THOUSANDS = r"[0-9]+[.,](?:[0-9]{1,2}|[0-9]{4,})|(?:0|[0-9]{4,})[.,][0-9]{3
 _PLAIN = {
     mark: rf"{_SIGN}(?:[0-9]+(?:[{mark}][0-9]+)?|{_NOT_THOUSANDS}){_EXPONENT}" for mark in ".,"
 }
-_STRETCH = 4096
+_STRETCHES = 8192, 512
 # Made once, since `Array.cast` takes longer to prepare than a wide table's column to convert.
 _TO_BYTES, _TO_FLOAT = pc.CastOptions.safe(pa.large_binary()), pc.CastOptions.safe(pa.float64())
 
@@ -133,21 +133,28 @@ def _cast_finite(text: Any) -> NDArray[np.float64]:
     bounds = np.frombuffer(offsets, np.int64, len(text) + 1, 8 * text.offset)
     # One bad cell fails a whole cast. So skip words and empty cells, and cast a stretch at a time.
     likely = bounds[1:] > bounds[:-1]
-    likely &= np.frombuffer(content, np.uint8)[bounds[1:] - 1] - ord("0") < 10
+    likely &= np.frombuffer(content, np.uint8).take(bounds[1:] - 1) - ord("0") < 10
     text = text if likely.all() else text.filter(likely)
     parsed = np.full(len(text), np.nan)
     with suppress(pa.ArrowInvalid, UnicodeDecodeError):
         pc.call_function("cast", [text[:16]], _TO_FLOAT)  # a cast is slow to fail for many cells
-        for start in range(0, len(text), _STRETCH):
-            with suppress(pa.ArrowInvalid, UnicodeDecodeError):
-                cast = pc.call_function("cast", [text.slice(start, _STRETCH)], _TO_FLOAT)
-                parsed[start : start + _STRETCH] = _to_numpy(cast)
+        _cast_stretches(text, parsed, *_STRETCHES)
     parsed[np.isinf(parsed)] = np.nan
     if len(parsed) == len(likely):
         return parsed
     numbers = np.full(len(likely), np.nan)
     numbers[likely] = parsed
     return numbers
+
+
+def _cast_stretches(text: Any, into: NDArray[np.float64], size: int, *smaller: int) -> None:
+    for start in range(0, len(text), size):
+        stretch, place = text.slice(start, size), into[start : start + size]
+        try:
+            place[:] = pc.call_function("cast", [stretch], _TO_FLOAT).to_numpy()
+        except (pa.ArrowInvalid, UnicodeDecodeError):
+            if smaller:
+                _cast_stretches(stretch, place, *smaller)
 
 
 def _read_by_pattern(reader: CellReader, text: Any) -> Cells:

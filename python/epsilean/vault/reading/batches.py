@@ -81,12 +81,15 @@ class Batch:
     def _find(self, byte: bytes) -> Offsets:
         start, stop = self._bounds[[0, -1]]
         found = np.flatnonzero(np.frombuffer(self._text, np.uint8)[start:stop] == byte[0])
-        return np.add(found, start, out=found)
+        return found + start if start else found
 
     def _count_outside_quotes(self, mark: bytes, plain: Mask) -> Offsets:
         """Count the marks of each plainly quoted record, whose quotes come in pairs."""
-        marks, quotes = self._find(mark), self._find(b'"')
+        marks = self._find(mark)
         counts: Offsets = np.diff(np.searchsorted(marks, self._bounds))
+        if b'"' not in self._text:
+            return counts
+        quotes = self._find(b'"')
         owners = np.searchsorted(self._bounds, quotes, "right") - 1
         before = np.searchsorted(marks, quotes[plain[owners]])
         np.subtract.at(counts, owners[plain[owners]][::2], before[1::2] - before[::2])

@@ -21,7 +21,7 @@ from epsilean.vault.reading.lines import TextFile
 from epsilean.vault.reading.records import is_misaligned, record_end, split_record
 from epsilean.vault.reading.source import Block, accepts_empty, notation_of
 
-CHUNK_BYTES = 2**22
+CHUNK_BYTES = 2**21
 _DELIMITERS = (b",", b";", b"\t", b"|")
 _ROWS_RUN_TOGETHER = 10
 _CUT_NUMBER = re.compile(r"\d+[;\t]")
@@ -71,7 +71,7 @@ class DelimitedFile:
         ends_blank = is_ragged = False
         self.notes, most_cells = [], 0
         # Each block costs some time for each column, so a wide table takes longer chunks.
-        for text, bounds, plain in self._records(CHUNK_BYTES * min(1 + len(positions) // 256, 8)):
+        for text, bounds, plain in self._records(CHUNK_BYTES * min(1 + len(positions) // 32, 16)):
             for start in range(0, len(plain), rows):
                 batch = Batch(text, bounds[start : start + rows + 1], self._delimiter, is_ragged)
                 blank = batch.blank()
