@@ -243,7 +243,7 @@ MUTANTS = {
     "every release reuses one noise": (
         "greedy laplace",
         "ε",
-        Edit(At.PLAN_OPEN, "ByteSource.system()", "ByteSource.seeded(0)"),
+        Edit(At.PLAN_SOURCE, "ByteSource.system()", "ByteSource.seeded(0)"),
     ),
     "a pure budget is charged ε²/8 for Laplace noise": (
         "laplace",
