@@ -4,9 +4,11 @@ import codecs
 import difflib
 import os
 import re
+import secrets
 import tomllib
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -100,6 +102,21 @@ def cannot_open(path: Path, what: str, error: Exception) -> InputError:
         neighbors = []
     hint = suggestion(path.name, neighbors) or " Check the path."
     return InputError(f"The {shown} does not exist.{hint}")
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """Yield a name beside `path`, and move that file into place if the block succeeds.
+
+    So the file is whole or absent. A link that has its name is replaced, and never followed.
+    """
+    partial = path.with_name(f".epsilean-{secrets.token_hex(8)}.partial")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        with suppress(OSError):
+            partial.unlink()
 
 
 def read_text(path: str | os.PathLike[str], what: str = "file") -> str:

@@ -5,7 +5,9 @@ import json
 import os
 import shutil
 import signal
+import sqlite3
 import sys
+from contextlib import closing
 from fractions import Fraction
 from pathlib import Path
 
@@ -246,3 +248,12 @@ def test_a_release_stopped_at_any_line_leaves_no_output_without_its_charge(
             assert not written or f"The release is in {Path('out').resolve()}" in said
         shutil.rmtree("out", ignore_errors=True)
     assert outcomes == {(False, False), (True, False), (True, True)}
+
+
+@pytest.mark.parametrize("epsilon", ["1e-6", "1", "1e9"])
+def test_a_ledger_whose_epsilon_was_lowered_is_not_shown(epsilon):
+    assert run("ledger", "create", "a.db", "--epsilon", epsilon, "--delta", "1e-6").exit_code == 0
+    with closing(sqlite3.connect("a.db")) as database, database:
+        database.execute("UPDATE budget SET epsilon = ?", [str(Fraction(epsilon) / 2)])
+    result = run("ledger", "show", "a.db")
+    assert (result.exit_code, result.stdout, "was altered" in result.stderr) == (2, "", True)

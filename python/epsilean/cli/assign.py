@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, BinaryIO
 
@@ -11,6 +11,7 @@ from typer import Argument, Option
 from epsilean.cli import options
 from epsilean.errors import InputError
 from epsilean.terminal.printing import say
+from epsilean.text import staged
 
 
 def assign(
@@ -55,15 +56,10 @@ def _new_file(path: Path) -> Iterator[BinaryIO]:
     """Write beside the path, so that the file is whole or absent."""
     if os.path.lexists(path):
         raise InputError(f"{path} already exists, and is never overwritten. Choose another name.")
-    partial = path.with_name(f".epsilean-{os.getpid()}.partial")
     try:
-        with partial.open("wb") as file:
+        with staged(path) as partial, partial.open("wb") as file:
             yield file
-        partial.rename(path)
     except OSError as error:
         raise InputError(
             f"Cannot write {path}: {error.strerror}. Check its folder and the free space."
         ) from None
-    finally:
-        with suppress(OSError):
-            partial.unlink()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from epsilean.cli import options
+from epsilean.errors import InputError
 from epsilean.terminal.printing import say, say_table, warn
 
 if TYPE_CHECKING:
@@ -58,9 +59,20 @@ def show(file: File) -> None:
 
 
 def _describe(ledger: "Ledger") -> None:
+    from epsilean.core.accounting import epsilon_for
     from epsilean.release.wording import describe_guarantee, loss, remainder
 
     entries, total = ledger.entries(), ledger.guarantee
+    # The allowance is for the rounding of the two conversions. `verify --ledger` checks exactly.
+    if (
+        total.epsilon
+        and total.delta
+        and epsilon_for(total.rho, total.delta) > total.epsilon * 1.0001
+    ):
+        raise InputError(
+            f"The ledger states an epsilon that its rho = {loss(total.rho)} does not give, so it "
+            "was altered. Restore a copy that holds every charge."
+        )
     say(f"All releases together: {describe_guarantee(total)}.")
     remaining, rows = total.rho, []
     for position, entry in enumerate(entries, start=1):

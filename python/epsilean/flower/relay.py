@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from epsilean.errors import InputError
+from epsilean.text import staged
 
 if TYPE_CHECKING:
     from flwr.serverapp import Grid
@@ -18,9 +19,8 @@ _POLL_SECONDS = 0.05
 
 
 def _send(file: Path, value: object) -> None:
-    partial = file.with_suffix(".partial")
-    partial.write_bytes(pickle.dumps(value))
-    partial.rename(file)
+    with staged(file) as partial:
+        partial.write_bytes(pickle.dumps(value))
 
 
 def _take(file: Path) -> Any:

@@ -17,6 +17,7 @@ from typing import Any, TypedDict
 
 from epsilean.errors import InputError
 from epsilean.lean import project, toolchain
+from epsilean.text import staged
 
 
 class Step(TypedDict):
@@ -177,9 +178,8 @@ def saved_path() -> Path:
 
 
 def save(theorems: Trace) -> None:
-    staging = saved_path().with_suffix(f".{os.getpid()}.partial")
-    staging.write_text(json.dumps(theorems, indent=1, ensure_ascii=False), encoding="utf-8")
-    staging.replace(saved_path())
+    with staged(saved_path()) as partial:
+        partial.write_text(json.dumps(theorems, indent=1, ensure_ascii=False), encoding="utf-8")
 
 
 def saved() -> Trace | None:

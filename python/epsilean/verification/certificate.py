@@ -4,7 +4,6 @@ Only parsed numbers and names from the tables here are written into it, never a 
 """
 
 import re
-import secrets
 import subprocess
 from collections.abc import Iterable
 from fractions import Fraction
@@ -19,6 +18,7 @@ from epsilean.errors import InputError
 from epsilean.lean import project, toolchain
 from epsilean.lean.index import ALLOWED_AXIOMS
 from epsilean.links import implements
+from epsilean.text import staged
 from epsilean.verification.receipts import ParsedReceipt
 
 MODULE = "Proofs.Curator.ReceiptRepeats"
@@ -262,14 +262,9 @@ def converts(total: Guarantee) -> bool:
 
 
 def _replace(target: Path, text: str) -> Path:
-    """Write in one step. A link that has the target's name is replaced, and never followed."""
-    staging = target.with_name(f".{secrets.token_hex(8)}.partial")
-    try:
-        staging.write_text(text, encoding="utf-8")
-        return staging.replace(target)
-    finally:
-        if staging.exists():
-            staging.unlink()
+    with staged(target) as partial:
+        partial.write_text(text, encoding="utf-8")
+    return target
 
 
 def beside(receipt: Path) -> Path:

@@ -1,10 +1,9 @@
 """Downloads and HDF5 files. Each appears whole or not at all."""
 
 import lzma
-import secrets
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
@@ -15,22 +14,16 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from epsilean import text
 from epsilean.errors import InputError
 from epsilean.evaluation.datasets.population import Client
 
 _TIMEOUT_SECONDS = 120
 
 
-@contextmanager
-def staged(path: Path) -> Iterator[Path]:
-    """Yield a name beside `path`, and move that file into place if the block succeeds."""
+def staged(path: Path) -> AbstractContextManager[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f"{path.name}.{secrets.token_hex(4)}.partial")
-    try:
-        yield partial
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    return text.staged(path)
 
 
 @dataclass(frozen=True)
