@@ -30,6 +30,10 @@ def ledger(folder):
     return Ledger.create("budget.db", rho=1)
 
 
+def names_in(folder):
+    return sorted(path.name for path in Path(folder).iterdir())
+
+
 def in_a_new_process(*arguments, before=None, **environment):
     return subprocess.run(
         [sys.executable, *arguments],
@@ -54,7 +58,7 @@ def test_a_limit_on_the_size_of_files_is_met_before_the_charge(ledger, limit, ro
 
     result = in_a_new_process("-m", "epsilean", *SYNTH, *rows, before=restrict)
     assert (result.returncode, "no room" in result.stderr, ledger.remaining) == (2, True, 1)
-    assert sorted(os.listdir()) == ["budget.db", "people.csv", "people.toml"]
+    assert names_in(".") == ["budget.db", "people.csv", "people.toml"]
 
 
 KERNEL = """
@@ -101,7 +105,7 @@ def test_a_plot_that_fails_does_not_lose_the_tables(monkeypatch):
     monkeypatch.setattr("epsilean.release.cluster_plot.plot_clusters", lambda *_: 1 / 0)
     result = run(*KMEANS)
     assert (result.exit_code, "clusters.png could not be drawn" in result.stderr) == (0, True)
-    assert {"centers.csv", "sizes.csv", "receipt.json"} <= set(os.listdir("out"))
+    assert {"centers.csv", "sizes.csv", "receipt.json"} <= set(names_in("out"))
 
 
 def test_a_signal_while_drawing_does_not_lose_the_tables(monkeypatch):
@@ -143,7 +147,7 @@ def test_a_disk_that_fills_after_the_charge_sends_the_release_elsewhere(
     result = run(*SYNTH)
     assert (result.exit_code, "The ledger was charged" in result.stderr) == (2, True)
     assert Path(re.search(r"The release is in (.*)\.", result.stderr)[1], "synthetic.csv").exists()
-    assert sorted(os.listdir()) == ["budget.db", "people.csv", "people.toml"]
+    assert names_in(".") == ["budget.db", "people.csv", "people.toml"]
 
 
 @pytest.mark.parametrize(
