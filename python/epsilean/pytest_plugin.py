@@ -18,6 +18,16 @@ class _Checker:
     def __init__(self, config: pytest.Config) -> None:
         self._setting = config.getini("lean_project")
         self._base = config.inipath.parent if config.inipath else config.rootpath
+        # The places of the links checked so far, or None in a suite that uses none.
+        self.checked: set[str] | None = None
+
+    def new_links(self) -> list[str]:
+        """Return each place that has used `@implements` since the last call."""
+        if self.checked is None:
+            return []
+        places = sorted(links.FOREIGN.keys() - self.checked)
+        self.checked.update(places)
+        return places
 
     @cached_property
     def _theorems(self) -> dict[str, Any] | str:
@@ -39,7 +49,10 @@ class _Checker:
             pytest.fail(self._theorems, pytrace=False)
         faults = [fault for name in names if (fault := external.link_fault(name, self._theorems))]
         if faults and not self._setting:
-            faults.append("For theorems of your own, set pytest's option lean_project.")
+            faults.append(
+                "For theorems of your own, set pytest's option lean_project. "
+                "If this mark is not epsilean's, run pytest with -p no:epsilean."
+            )
         if faults:
             pytest.fail("\n".join(faults), pytrace=False)
 
@@ -71,9 +84,11 @@ def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.It
     marked = any(item.get_closest_marker("theorem") for item in items)
     if not (marked or session.config.getini("lean_project")):
         return
-    for place, names in sorted(links.FOREIGN.items()):
+    checker = _checker(session.config)
+    checker.checked = set()
+    for place in checker.new_links():
         try:
-            _checker(session.config).require(names)
+            checker.require(links.FOREIGN[place])
         except pytest.fail.Exception:
             items.append(_Implementation.from_parent(session, name=place, nodeid=place))
 
@@ -83,3 +98,11 @@ def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.It
 def pytest_runtest_setup(item: pytest.Item) -> None:
     for mark in item.iter_markers("theorem"):
         _checker(item.config).require(mark.args)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_call(item: pytest.Item) -> None:
+    """Code that a test or a fixture imports as it runs was not there at collection."""
+    checker = _checker(item.config)
+    if names := tuple(name for place in checker.new_links() for name in links.FOREIGN[place]):
+        checker.require(names)

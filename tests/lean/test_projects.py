@@ -35,6 +35,7 @@ private theorem gap : 1 = 2 := sorry
 theorem unfinished : 2 = 1 := gap.symm
 axiom convenient : False
 theorem assumed : 0 = 1 := convenient.elim
+theorem lemma_3_8 : 2 = 1 := sorry
 theorem A.twin : True := trivial
 theorem B.twin : True := trivial
 end Mine
@@ -129,6 +130,7 @@ def test_the_plugin_passes_only_proved_theorems(faulty, suite):
         axiom="assumed",
         definition="Mine.double",
         ambiguous="twin",
+        namesake="lemma_3_8",
     )
     source += "@pytest.mark.xfail\n" + marked(excused="gone") + "def test_plain(): pass\n"
     source += '@implements("sound")\ndef good(): pass\n@implements("assumed")\ndef bad(): pass\n'
@@ -140,7 +142,17 @@ def test_the_plugin_passes_only_proved_theorems(faulty, suite):
     assert "the axiom Mine.convenient" in failures["test_axiom"]
     assert "Mine.A.twin or Mine.B.twin" in failures["test_ambiguous"]
     assert [name.rpartition(".")[2] for name in failures if "." in name] == ["bad"]
-    assert len(failures) == 11
+    assert "Mine.lemma_3_8 is not proved" in failures["test_namesake"]
+    assert len(failures) == 12
+
+
+@pytest.mark.parametrize("uses_links", [True, False])
+def test_a_link_that_is_made_while_a_test_runs_is_checked(suite, uses_links):
+    late = "def test_{}():\n    @implements({!r})\n    def code(): pass\n"
+    source = late.format("wrong", "lost") + late.format("right", "property_3_3")
+    failures = suite(source + marked(ours="property_3_3") * uses_links)
+    assert failures["test_right"] is None
+    assert ("'lost' is neither a claim" in str(failures["test_wrong"])) == uses_links
 
 
 def test_with_no_project_only_our_claims_pass_and_no_lean_runs(suite, monkeypatch):

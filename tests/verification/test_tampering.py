@@ -53,6 +53,11 @@ def for_clients(document):
         query["theorem"] = "perClient_sensitivity"
 
 
+def claim_clipping(document):
+    for query in document["queries"]:
+        query["clipped"] = "l2"
+
+
 def repriced(factor):
     """Scale the costs, and put the difference in `unspent`, as a careful forger would."""
 
@@ -212,6 +217,21 @@ OF_METHODS = {
         each(for_clients, as_version_1),
         "protect a row, and not a client",
     ),
+    "central rows called clipped clients, which cost the same": (
+        "lloyd",
+        each(for_clients, claim_clipping, put("method", to="federated")),
+        "protect a row, and not a client",
+    ),
+    "sites that lose their signatures to version 1": (
+        "sites",
+        each(put("parameters", "engine", to="sites"), as_version_1),
+        "sites added the noise, but it records none",
+    ),
+    "the Lean curator behind Flower": (
+        "rows",
+        each(put("parameters", "engine", to="flower"), put("curator", to="lean")),
+        "never answers through Flower",
+    ),
     "a bound of one marginal, in version 1": (
         "replace",
         each(ONE_MARGINAL, as_version_1),
@@ -248,6 +268,18 @@ def test_the_kernel_refuses_what_the_checker_faults(tampered):
     assert (result.exit_code, result.stdout) == (1, "")
     assert "the number of rows was used" in result.stderr
     assert not list(path.parent.glob("*.lean"))
+
+
+def test_a_receipt_of_version_1_is_told_apart(tampered):
+    result = run("verify", tampered("marginals", as_version_1))
+    assert (result.exit_code, "Version 1: it does not record" in result.stdout) == (0, True)
+
+
+def test_a_mistyped_name_costs_the_receipt_no_certificate(tampered):
+    path = tampered("net", each())
+    certificate.beside(path).touch()
+    assert run("verify", path.with_suffix(".jsn")).exit_code == 2
+    assert certificate.beside(path).exists()
 
 
 def test_a_query_must_name_its_own_theorem(tampered):

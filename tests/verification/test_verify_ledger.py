@@ -6,7 +6,7 @@ import pytest
 
 from epsilean import Ledger, VerificationError
 from epsilean.verification.receipts import read_receipt
-from epsilean.verification.reconciliation import Reconciliation
+from epsilean.verification.reconciliation import Reconciliation, total_fault
 
 from support.commands import run
 from support.receipts import edit, put, release
@@ -71,6 +71,24 @@ def test_a_ledgers_total_is_printed_only_if_its_rho_implies_it(tmp_path, setting
     assert result.exit_code == status
     assert ("All its releases together" in result.stdout) == (status == 0)
     assert ("its rho does not imply them" in result.stderr) == (status == 1)
+
+
+@pytest.mark.parametrize(
+    ("budget", "first_entry"),
+    [
+        ("rho = '1', remaining = '0'", "charge = '-3'"),
+        ("rho = '1', remaining = '0'", "rho = '-3', charge = '-3'"),
+        ("rho = '4', remaining = '0'", "charge = '0'"),
+        ("neighbors = 'add-remove'", "rho = rho"),
+    ],
+)
+def test_a_total_must_cover_the_entries_that_have_no_receipt(folder, budget, first_entry):
+    assert total_fault(Ledger(folder / "budget.db")) is None
+    with closing(sqlite3.connect(folder / "budget.db")) as database, database:
+        database.execute(f"UPDATE budget SET {budget}")
+        database.execute(f"UPDATE releases SET {first_entry} WHERE number = 1")
+    assert list(unmatched(folder, "table")) == [1]
+    assert "its entry 1 was not charged" in total_fault(Ledger(folder / "budget.db"))
 
 
 def test_every_receipt_that_was_not_paid_for_is_named(folder):

@@ -39,7 +39,7 @@ def verify(
     from epsilean.verification import certificate
     from epsilean.verification.checks import withdrawing_on
     from epsilean.verification.receipts import read_receipt
-    from epsilean.verification.reconciliation import Reconciliation
+    from epsilean.verification.reconciliation import Reconciliation, total_fault
 
     opened = None if ledger is None else Ledger(ledger)
     books = None if opened is None else Reconciliation(opened)
@@ -70,10 +70,10 @@ def verify(
     for receipt in parsed:
         with checking(receipt.path):
             _certify(receipt)
-    if opened is not None and not certificate.converts(opened.guarantee):
+    if opened is not None and (fault := total_fault(opened)):
         complain(
-            f"Not verified: the ledger {printable(str(ledger))}\n  - its stated epsilon or delta "
-            "is too low: its rho does not imply them. Restore a copy that nobody has edited."
+            f"Not verified: the ledger {printable(str(ledger))}\n  - {fault}. "
+            "Restore a copy that nobody has edited."
         )
         status = max(status, 1)
     if status:
@@ -97,6 +97,11 @@ def _certify(receipt: "ParsedReceipt") -> None:
     say(f"  Guarantee: {describe_guarantee(receipt.guarantee)}")
     if receipt.fields.version > 1:
         say(f"  Curator: {_describe_curator(receipt)}")
+    else:
+        say(
+            "  Version 1: it does not record clipping per client, assignment by position or use "
+            "of the number of rows, so those are assumed to suit the guarantee."
+        )
     say(f"  Files: {', '.join(receipt.fields.outputs)}")
     say(f"  Certificate: {printable(str(saved.resolve()))}")
     if warning := unlisted_warning(receipt):
@@ -107,7 +112,7 @@ def _describe_curator(receipt: "ParsedReceipt") -> str:
     from epsilean.verification.signatures import agreement_of
 
     if (shared := receipt.fields.federation) is None:
-        return receipt.fields.curator
+        return f"{receipt.fields.curator}, by the receipt's own word"
     sites = f"{shared.sites:,} sites, of which {shared.colluders:,} may collude with the server"
     if (agreement := agreement_of(receipt.fields)) is None:
         return f"{sites}, all played by one process"

@@ -101,7 +101,10 @@ def link_fault(name: object, theirs: dict[str, Entry]) -> str | None:
     if (full := resolve(name, theirs)) in theirs:
         return catalog.unproved(theirs[full])
     if name in index.claims():
-        return None
+        # Its author may have meant a theorem of their own, and would think it checked.
+        faults = (catalog.unproved(theirs[twin]) for twin in catalog.matches(name, theirs))
+        fault = next(filter(None, faults), None)
+        return fault and f"{name!r} is a claim of epsilean, but your own {fault}"
     hint = catalog.hint(name, [*theirs, *index.claims()])
     return f"{name!r} is neither a claim of epsilean nor one theorem of the Lean project.{hint}"
 

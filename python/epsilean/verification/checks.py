@@ -65,7 +65,8 @@ def withdrawing_on(failure: type[Exception], path: str | os.PathLike[str]) -> It
     try:
         yield
     except failure as error:
-        if isinstance(path, str | os.PathLike):
+        # A mistyped name must not cost the real receipt its certificate.
+        if isinstance(path, str | os.PathLike) and os.path.lexists(receipt_file(path)):
             stale = certificate.beside(receipt_file(path))
             try:
                 if os.path.lexists(stale) and not stale.is_dir():

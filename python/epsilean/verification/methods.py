@@ -54,11 +54,15 @@ def method_faults(receipt: RecordedRelease) -> Iterator[str]:
         yield f"the {name} method never wrote a receipt of version {receipt.version}"
     if (receipt.curator == "federation") != (receipt.federation is not None):
         yield "its curator must be a federation exactly when it records sites"
-    if receipt.guarantee.unit == "client":
-        # Version 1 does not record clipping, but there every release for clients took a census.
-        census = receipt.version > 1 or ClientSizes.kind in kinds
-        if not (method.protects_clients and census):
-            yield f"these queries of the {name} method protect a row, and not a client"
+    engine = receipt.parameters.get("engine")
+    if engine == "sites" and receipt.federation is None:
+        yield "its parameters say that sites added the noise, but it records none"
+    if engine == "flower" and receipt.curator == "lean":
+        yield "the Lean curator never answers through Flower"
+    # A row and a client can have the same costs, but every release for clients takes a census.
+    for_clients = method.protects_clients and ClientSizes.kind in kinds
+    if receipt.guarantee.unit == "client" and not for_clients:
+        yield f"these queries of the {name} method protect a row, and not a client"
     if name == "marginals":
         yield from _marginal_faults(receipt)
     if name == "net" and any(q.bound != receipt.parameters.get("rows") for q in receipt.queries):

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from epsilean.core.guarantee import Guarantee, read_relation
 from epsilean.core.ledger import Entry, Ledger
 from epsilean.errors import InputError
 from epsilean.text import printable
+from epsilean.verification import certificate
 from epsilean.verification.checks import refuse_if_any
 from epsilean.verification.receipts import ParsedReceipt
 from epsilean.verification.signatures import ledger_entry_of
@@ -27,6 +29,24 @@ class Reconciliation:
         """Return the entries that have no receipt, by number."""
         numbered = enumerate(self._entries.values(), 1)
         return {number: entry for number, entry in numbered if entry.id not in self._served}
+
+
+def total_fault(ledger: Ledger) -> str | None:
+    """Say why a ledger's total does not cover all its entries, with a receipt or without."""
+    for number, entry in enumerate(ledger.entries(), 1):
+        if not _is_paid(ledger, entry):
+            return f"its entry {number} was not charged what such a release costs"
+    if not certificate.converts(ledger.guarantee):
+        return "its stated epsilon or delta is too low: its rho does not imply them"
+    return None
+
+
+def _is_paid(ledger: Ledger, entry: Entry) -> bool:
+    try:
+        relation = read_relation(entry.neighbors, ledger.guarantee.relation.unit)
+        return 0 < ledger.price(Guarantee(entry.rho, None, None, relation)) <= entry.charge
+    except InputError:
+        return False
 
 
 def _entry_id(receipt: ParsedReceipt) -> str | None:
