@@ -20,10 +20,11 @@ from epsilean.vault.reading.partitions import is_partitioned
 from epsilean.vault.rows import Rows
 from epsilean.vault.sources import Clients, CodeLayout, Layout, OneTable, Source
 
-# The most that the process takes while it answers. Clients' rows are copied for a second moment,
-# and codes for each of their recodings.
+# The most that the process takes while it answers. Points are copied for a second moment, and codes
+# for each of their recodings.
 BYTES_PER_ROW = 400
-BYTES_PER_CELL = {"points": 2, "clients": 24, "codes": 40}
+BYTES_PER_COORDINATE = 16
+BYTES_PER_CODE = 40
 # Lean's runtime reserves this many addresses for stacks, and uses few of them.
 _RESERVED_ADDRESSES = 9 * 2**28
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
@@ -51,8 +52,8 @@ def read_for_lean(
         sizes = engine.sizes() if isinstance(engine, ClientEngine) else [engine.size()]
         columns = no_rows(layout).shape[1]
         holding = Holding(isinstance(layout, CodeLayout), columns, sizes, engine.blocks())
-        kind = "codes" if holding.codes else "clients" if isinstance(source, Clients) else "points"
-        _require_room(sum(sizes) * (BYTES_PER_ROW + columns * BYTES_PER_CELL[kind]))
+        per_cell = BYTES_PER_CODE if holding.codes else BYTES_PER_COORDINATE
+        _require_room(sum(sizes) * (BYTES_PER_ROW + columns * per_cell))
         with start(executable, holding, guarantee, selection_only, seed) as rows._process:
             yield rows
 
