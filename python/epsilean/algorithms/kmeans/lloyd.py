@@ -80,7 +80,8 @@ def _about_the_mean(
 
     The mean of one part in k is off by √((k - 1) / n) of the rows' own standard deviation.
     """
-    deviations = region.limits * (LATTICE_RADIUS / max(np.linalg.norm(region.limits), 1.0)) / 2
+    corner = max(float(np.linalg.norm(region.limits)), 1.0)
+    deviations = region.limits * (LATTICE_RADIUS / corner) / 2
     # Centres less than a lattice step apart would be rounded to one point.
     scales = np.sqrt(n_clusters - 1) * np.maximum(deviations / np.sqrt(rows), 1)
     offsets = scales * rng.normal(size=(n_clusters, region.width))
