@@ -88,7 +88,8 @@ def _layout(claims: Edges) -> Layout:
     for column in columns * _SWEEPS:
         column.sort(key=lambda name: fmean(middles[n] for n in [*direct[name], *above[name]]))
         middles |= spread(column)
-    boxes, x = {}, 1
+    boxes: dict[str, Box] = {}
+    x = 1
     for column in columns:
         width = round(_LETTER * max(len(n) for name in column for n in members[name])) + _PADDING
         boxes |= {name: Box(members[name], x, round(middles[name]), width) for name in column}
