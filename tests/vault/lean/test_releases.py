@@ -160,6 +160,7 @@ FAULTS = {
     "stops within a line": ("print(*reply, end='')", "stopped answering"),
     "says too much": ("print(*reply, 31337)", "makes no sense"),
     "is not a number": ("print(*reply[:-1], '31337.5')", "makes no sense"),
+    "is beyond a float": ("print(*reply[:-1], '31337' * 80)", "makes no sense"),
     "refuses": ("print('refused')", "refused a query"),
 }
 

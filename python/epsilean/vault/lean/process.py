@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -62,7 +63,7 @@ class Process:
         if reply == b"refused\n":
             raise self.fault("refused a query that the Python side had paid for")
         words = reply.split()
-        if words[:1] == [status] and len(words) == count + 1:
+        if words[:1] == [status] and len(words) == count + 1 and _are_short(words):
             with suppress(ValueError):
                 return list(map(int, words[1:]))
         raise self.fault("gave a reply that makes no sense")
@@ -82,6 +83,11 @@ class Process:
                 "Free some, or use the Python curator."
             )
         return self.fault(f"stopped answering (exit status {status})")
+
+
+def _are_short(words: Sequence[bytes]) -> bool:
+    """No budget gives an answer that a float cannot hold."""
+    return max(map(len, words)) <= sys.float_info.max_10_exp
 
 
 @contextmanager
