@@ -42,7 +42,7 @@ _ALL_BINS, _MIN_BINS, _MAX_BINS = 2400, 12, 256
 # An ordered column has at most this many bins, or up to twice as many at a strong signal.
 _ORDERED_BINS = 36
 # The fits differ where the counts leave the model open, so their pool is better than any one.
-_ROUND_STEPS, _FINAL_STEPS, _FITS = 25, 100, 6
+_ROUND_STEPS, _FINAL_STEPS, _FITS = 25, 100, 8
 # Between rounds the prior is weaker, or a strong relation would stay misfitted and be chosen again.
 _ROUND_CAUTION = 0.4
 

@@ -11,6 +11,8 @@ _CLEAR = 8
 # The chance that noise alone puts rows at some distant magnitude, where they would wreck a mean,
 # and the chance that it extends a tail by one cell.
 _STRAY_CHANCE, _TAIL_CHANCE = 1e-3, 5e-3
+# A thin tail has an empty cell or two by chance. After this many, what follows is noise.
+_GAP = 4
 
 
 def project(counts: FloatArray, total: float) -> FloatArray:
@@ -50,11 +52,11 @@ def shrink(counts: FloatArray, deviation: float, *, gaussian: bool) -> FloatArra
 def without_strays(
     rows: FloatArray, scores: FloatArray, threshold: Callable[[float], float]
 ) -> FloatArray:
-    """End each tail at its first empty cell, past the last count that stands clear of the noise."""
+    """End each tail at its first gap, past the last count that stands clear of the noise."""
     clear = np.flatnonzero(scores > threshold(_STRAY_CHANCE / len(rows)))
     rows = rows.copy()
     for tail in (rows[clear[0] :: -1], rows[clear[-1] :]) if len(clear) else ():
-        tail *= np.logical_and.accumulate(tail > 0)
+        tail *= np.logical_and.accumulate(np.convolve(tail > 0, np.ones(_GAP))[: len(tail)] > 0)
     return rows
 
 
