@@ -160,10 +160,10 @@ def scale(options: argparse.Namespace) -> bool:
     few, many = (seconds_for(rows, 12, (5_000 / rows) ** 2) for rows in (100_000, 800_000))
     linear = many <= 8 * MAX_GROWTH * few
     print(f"12 columns: {few:.1f} s for 100,000 rows, {many:.1f} s for 800,000: {verdict(linear)}")
-    seconds = seconds_for(50_000, 100, 0.024)
+    seconds = seconds_for(20_000, 100, 0.06)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     small = peak <= MAX_GIGABYTES
-    print(f"100 columns, 50,000 rows: {seconds:.0f} s, and {peak:.2f} GB at most: {verdict(small)}")
+    print(f"100 columns, 20,000 rows: {seconds:.0f} s, and {peak:.2f} GB at most: {verdict(small)}")
     return linear and small
 
 

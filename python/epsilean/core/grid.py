@@ -69,11 +69,12 @@ class Grid:
         decades = np.maximum(powers - self.unit - self.digits + 1, 0)
         leading = np.rint(shifted(sizes, -decades - self.unit)).astype(np.int64)
         ranks = leading + decades * (9 * 10 ** (self.digits - 1))
-        return np.where(np.asarray(values) < 0, -ranks, ranks)
+        return np.asarray(np.where(np.asarray(values) < 0, -ranks, ranks))
 
 
 def shifted(numbers: ArrayLike, powers: ArrayLike) -> FloatArray:
     """Multiply by powers of ten. A negative power divides, since 3 × 0.1 is not 0.3."""
     powers = np.asarray(powers)
     scales = 10.0 ** np.abs(powers)
-    return np.where(powers < 0, np.divide(numbers, scales), np.multiply(numbers, scales))
+    scaled = np.where(powers < 0, np.divide(numbers, scales), np.multiply(numbers, scales))
+    return np.asarray(scaled)

@@ -95,7 +95,7 @@ def _span(column: NumericColumn, grid: Grid, low: float, high: float, following:
     show = column.display
     if low == high or column.integer:
         return " to ".join(dict.fromkeys([show(low), show(high)]))
-    before = float(grid.values(max(grid.codes(low) - 1, 0)))
+    before = float(grid.values(max(int(grid.codes(low)) - 1, 0)))
     start = f"over {show(before)}" if _digits(before) < _digits(low) - 2 else show(low)
     is_open = not np.isnan(following) and _digits(following) < _digits(high)
     return f"{start} to under {show(following)}" if is_open else f"{start} to {show(high)}"

@@ -12,7 +12,7 @@ from epsilean.core.accounting import Budget, gaussian_error_bar
 from epsilean.core.arrays import FloatArray, IntArray
 from epsilean.core.gate import Gate
 from epsilean.core.queries import Gaussian, Query, Relation, gaussian_query, laplace_query
-from epsilean.core.statistics import MarginalCounts
+from epsilean.core.statistics import MarginalCounts, RecodedCounts
 from epsilean.links import implements
 
 # The fit takes as many steps as this many visits to a cell pay for, within these bounds.
@@ -28,7 +28,9 @@ class Measurement:
     n_rows: float
 
 
-def marginals_query(statistic: MarginalCounts, budget: Budget, relation: Relation) -> Query:
+def marginals_query(
+    statistic: MarginalCounts | RecodedCounts, budget: Budget, relation: Relation
+) -> Query:
     """Spend a whole budget at once: on Laplace noise if it is pure, else on Gaussian noise."""
     if budget.epsilon:
         return laplace_query(statistic, budget.epsilon, relation)

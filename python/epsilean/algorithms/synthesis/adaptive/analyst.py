@@ -15,7 +15,7 @@ from epsilean.algorithms.synthesis.adaptive.binning import Binning, merge_cells
 from epsilean.algorithms.synthesis.adaptive.candidates import Candidates, Columns
 from epsilean.algorithms.synthesis.adaptive.domain import Domain
 from epsilean.algorithms.synthesis.adaptive.drawing import draw_rows, forbidden_cells
-from epsilean.algorithms.synthesis.adaptive.histograms import measure_columns
+from epsilean.algorithms.synthesis.adaptive.histograms import is_listed, measure_columns
 from epsilean.algorithms.synthesis.adaptive.meter import Meter, NoisyTable, runs
 from epsilean.algorithms.synthesis.adaptive.mixture import Mixture, View
 from epsilean.algorithms.synthesis.marginals import error_bar, marginals_query
@@ -42,7 +42,7 @@ _ALL_BINS, _MIN_BINS, _MAX_BINS = 2400, 12, 256
 # An ordered column has at most this many bins, or up to twice as many at a strong signal.
 _ORDERED_BINS = 36
 # The fits differ where the counts leave the model open, so their pool is better than any one.
-_ROUND_STEPS, _FINAL_STEPS, _FITS = 25, 100, 8
+_ROUND_STEPS, _FINAL_STEPS, _FITS = 25, 90, 7
 # Between rounds the prior is weaker, or a strong relation would stay misfitted and be chosen again.
 _ROUND_CAUTION = 0.4
 
@@ -140,4 +140,12 @@ def _first_model(
         variances = np.maximum(np.bincount(binning.bins, histogram.variances), 0.1)
         counts = np.bincount(binning.bins, histogram.counts)
         model.observe([whole], counts / n_rows, variances / n_rows**2)
+        if not is_listed(binning.variable):
+            # Coarser looks fix a long run of cells about as well as three single ones.
+            middles = binning.shares.cumsum() - binning.shares / 2
+            fifths = np.unique((5 * middles).astype(int), return_inverse=True)[1]
+            variance = max(3 * histogram.variances.max(), 0.1) / n_rows**2
+            model.observe(
+                [View(binning.column, fifths)], np.bincount(fifths, counts) / n_rows, variance
+            )
     return model

@@ -97,7 +97,7 @@ class Binning:
         grid, starts = self.variable.grid, self.histogram.starts
         codes, ranges = starts[cells], starts < self._lasts
         if not (inside := ranges[cells]).any():
-            return codes
+            return np.asarray(codes)
         lows = grid.values(starts)
         widths = np.fmin(grid.values(self._lasts + 1), grid.high) - lows
         tilts = np.zeros(len(starts))
@@ -114,7 +114,7 @@ class Binning:
         steps = np.floor(shifted(lows[cells] + offsets * widths[cells], -powers))
         rounded = grid.codes(shifted(np.maximum(steps, least), powers))
         codes[inside] = rounded.clip(starts[cells], self._lasts[cells])
-        return codes
+        return np.asarray(codes)
 
 
 def merge_cells(

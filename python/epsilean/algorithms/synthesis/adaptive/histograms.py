@@ -134,7 +134,7 @@ def _estimate(
     variable: Variable, looks: list[NoisyTable], n_rows: float, meter: Meter
 ) -> Histogram:
     """Combine nested looks: their evidence passes up to the first, and the rows back down."""
-    starts = [np.append(0, table.recodings[0].cuts) for table in looks]
+    starts = [np.append(0, np.asarray(table.recodings[0].cuts)) for table in looks]
     counts = [table.counts for table in looks]
     variances = [np.full(len(table.counts), table.deviation**2) for table in looks]
     parents = [np.searchsorted(a, b, "right") - 1 for a, b in pairwise(starts)]
