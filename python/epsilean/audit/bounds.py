@@ -19,7 +19,7 @@ from epsilean.audit import buckets, intervals, outputs
 from epsilean.audit.runs import AlwaysRaises, BatchRaised, Mechanism, Runs
 from epsilean.audit.scores import Score, learn_scores
 from epsilean.audit.thin import thin_scores
-from epsilean.audit.witnesses import Critic, Event, Tally, best_critic, best_event
+from epsilean.audit.witnesses import Critic, Event, Histograms, best_critic, best_event
 from epsilean.core.arrays import FloatArray
 from epsilean.errors import InputError
 
@@ -206,13 +206,13 @@ def _read(score: Score, matrix: FloatArray) -> FloatArray:
         return score.of(matrix)
 
 
-def _tally(sampler: _Sampler, learning_runs: int, choosing_runs: int) -> list[Tally]:
+def _tally(sampler: _Sampler, learning_runs: int, choosing_runs: int) -> list[Histograms]:
     tallies = []
     with np.errstate(all="ignore"):
         thin = thin_scores(*sampler.learning, sampler.batches(learning_runs - sampler.runs))
         for score in learn_scores(sampler.columns, *sampler.learning) + thin:
             edges = buckets.fine_edges(*(score.of(part[:, :200_000]) for part in sampler.learning))
-            tallies.append(Tally(score, edges, np.zeros((2, len(edges) + 1))))
+            tallies.append(Histograms(score, edges, np.zeros((2, len(edges) + 1))))
     for matrices in sampler.batches(choosing_runs):
         for side, matrix in enumerate(matrices):
             for tally in tallies:

@@ -18,9 +18,9 @@ from numpy.typing import NDArray
 
 from epsilean.core.arrays import FloatArray
 
-Rows = NDArray[np.intp]
+Positions = NDArray[np.intp]
 # A column's name, the outputs that have it, and their values.
-Piece = tuple[str, Rows, FloatArray]
+Piece = tuple[str, Positions, FloatArray]
 Batch = Sequence[Any] | NDArray[Any]
 
 _MAX_DEPTH = 8
@@ -56,7 +56,7 @@ def to_matrix(pieces: Iterable[Piece], columns: Sequence[str], size: int) -> Flo
     return matrix
 
 
-def _pieces(values: Batch, rows: Rows, name: str, depth: int) -> Iterator[Piece]:
+def _pieces(values: Batch, rows: Positions, name: str, depth: int) -> Iterator[Piece]:
     if depth > _MAX_DEPTH or not len(rows):
         return
     if isinstance(values, np.ndarray):
@@ -72,7 +72,7 @@ def _pieces(values: Batch, rows: Rows, name: str, depth: int) -> Iterator[Piece]
             yield from _of_kind(kind, [values[i] for i in chosen], rows[chosen], name, depth)
 
 
-def _of_array(array: NDArray[Any], rows: Rows, name: str, depth: int) -> Iterator[Piece]:
+def _of_array(array: NDArray[Any], rows: Positions, name: str, depth: int) -> Iterator[Piece]:
     if array.ndim > 1:
         array = np.asarray(array) if isinstance(array, np.matrix) else array
         yield f"len({name})", rows, np.full(len(rows), float(array.shape[1]))
@@ -88,7 +88,7 @@ def _of_array(array: NDArray[Any], rows: Rows, name: str, depth: int) -> Iterato
 
 
 def _of_kind(
-    kind: type, values: Sequence[Any], rows: Rows, name: str, depth: int
+    kind: type, values: Sequence[Any], rows: Positions, name: str, depth: int
 ) -> Iterator[Piece]:
     if issubclass(kind, Enum):
         yield _labels(map(repr, values), rows, name)
@@ -123,7 +123,7 @@ def _of_kind(
             yield from _of_fields(fields, rows, name, depth)
 
 
-def _of_numbers(kind: type, values: Sequence[Any], rows: Rows, name: str) -> Iterator[Piece]:
+def _of_numbers(kind: type, values: Sequence[Any], rows: Positions, name: str) -> Iterator[Piece]:
     try:
         numbers = np.array(values, dtype=np.float64)
     except OverflowError:
@@ -142,14 +142,14 @@ def _saturated(number: Any) -> float:
         return np.inf if number > 0 else -np.inf
 
 
-def _of_text(texts: Sequence[str], rows: Rows, name: str, depth: int) -> Iterator[Piece]:
+def _of_text(texts: Sequence[str], rows: Positions, name: str, depth: int) -> Iterator[Piece]:
     yield _labels(texts, rows, name)
     yield f"len({name})", rows, np.array(list(map(len, texts)), np.float64)
     numbers = {text: list(map(float, _NUMBER.findall(text))) for text in set(texts)}
     yield from _of_sequences([numbers[text] for text in texts], rows, f"numbers({name})", depth)
 
 
-def _of_sequences(values: Sequence[Any], rows: Rows, name: str, depth: int) -> Iterator[Piece]:
+def _of_sequences(values: Sequence[Any], rows: Positions, name: str, depth: int) -> Iterator[Piece]:
     lengths = np.array(list(map(len, values)))
     yield f"len({name})", rows, lengths.astype(np.float64)
     order = np.argsort(-lengths, kind="stable")
@@ -160,14 +160,14 @@ def _of_sequences(values: Sequence[Any], rows: Rows, name: str, depth: int) -> I
         yield from _pieces(entries, rows[:having], f"{name}[{position}]", depth + 1)
 
 
-def _of_mappings(values: Sequence[Any], rows: Rows, name: str, depth: int) -> Iterator[Piece]:
+def _of_mappings(values: Sequence[Any], rows: Positions, name: str, depth: int) -> Iterator[Piece]:
     yield f"len({name})", rows, np.array(list(map(len, values)), np.float64)
     # Even the order of the keys can follow the rows.
     yield _labels((_text(list(value)) for value in values), rows, f"the keys of {name}")
     yield from _of_fields(values, rows, name, depth)
 
 
-def _of_fields(values: Sequence[Any], rows: Rows, name: str, depth: int) -> Iterator[Piece]:
+def _of_fields(values: Sequence[Any], rows: Positions, name: str, depth: int) -> Iterator[Piece]:
     holders, entries = defaultdict(list), defaultdict(list)
     for position, value in enumerate(values):
         for key, entry in value.items():
@@ -181,6 +181,6 @@ def _text(value: object) -> str:
     return _ADDRESS.sub("", repr(value))
 
 
-def _labels(texts: Iterable[str], rows: Rows, name: str) -> Piece:
+def _labels(texts: Iterable[str], rows: Positions, name: str) -> Piece:
     codes = [zlib.crc32(text.encode(errors="replace")) for text in texts]
     return f"the label of {name}", rows, np.array(codes, np.float64)

@@ -14,7 +14,7 @@ _CLIPS = (0.1, 0.25, 0.5, 1, 1.5, 2, 2.5, 3, 4, 5, 7)
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class Histograms:
     """How often a score fell in each bucket, on each of the two inputs."""
 
     score: Score
@@ -51,7 +51,7 @@ class Critic:
     For any g, ρ ≥ KL(P ‖ Q) ≥ E_P g − E_Q exp(g) + 1, where P belongs to input `likelier`.
     """
 
-    tally: Tally
+    tally: Histograms
     values: FloatArray = field(repr=False)
     likelier: int
 
@@ -67,7 +67,7 @@ def _wilson(share: FloatArray, runs: float, z: float) -> FloatArray:
 
 
 def best_event(
-    tallies: Sequence[Tally],
+    tallies: Sequence[Histograms],
     implied: Callable[[FloatArray, FloatArray], FloatArray],
     *,
     caution: float,
@@ -97,7 +97,7 @@ def best_event(
     return best[1]
 
 
-def best_critic(tallies: Sequence[Tally], *, runs: int, failure: float) -> Critic:
+def best_critic(tallies: Sequence[Histograms], *, runs: int, failure: float) -> Critic:
     """Return the clipped log likelihood ratio that promises the largest bound on the KL."""
 
     def promise(critic: Critic) -> float:
@@ -112,7 +112,7 @@ def best_critic(tallies: Sequence[Tally], *, runs: int, failure: float) -> Criti
             means.sum() - flattery, variance, critic.width, runs, failure
         )
 
-    def critics(tally: Tally, likelier: int) -> list[Critic]:
+    def critics(tally: Histograms, likelier: int) -> list[Critic]:
         ratios = np.log((tally.counts[likelier] + 1) / (tally.counts[1 - likelier] + 1))
         return [Critic(tally, np.clip(ratios, -2 * clip, clip), likelier) for clip in _CLIPS]
 

@@ -16,7 +16,7 @@ from sklearn.metrics.pairwise import euclidean_distances
 
 from epsilean.core.arrays import FloatArray
 
-Rows = NDArray[Any]
+Matrix = NDArray[Any]
 
 _PACKING_DRAWS = 1000
 _PACKING_BISECTIONS = 20
@@ -29,11 +29,11 @@ def _seed(generator: np.random.Generator) -> int:
     return int(generator.integers(2**31))
 
 
-def _repeated(points: Rows, count: int) -> FloatArray:
+def _repeated(points: Matrix, count: int) -> FloatArray:
     return np.resize(points, (count, points.shape[1])).astype(np.float64)
 
 
-def _kmeans(rows: Rows, n_clusters: int, **options: object) -> FloatArray:
+def _kmeans(rows: Matrix, n_clusters: int, **options: object) -> FloatArray:
     if len(rows) <= n_clusters:
         return _repeated(rows, n_clusters)
     with warnings.catch_warnings():
@@ -44,7 +44,7 @@ def _kmeans(rows: Rows, n_clusters: int, **options: object) -> FloatArray:
 
 
 def server_kmeans_plusplus(
-    server_rows: Rows, n_clusters: int, generator: np.random.Generator
+    server_rows: Matrix, n_clusters: int, generator: np.random.Generator
 ) -> FloatArray:
     """Return the server's rows that k-means++ seeding chooses."""
     count = min(n_clusters, len(server_rows))
@@ -52,13 +52,15 @@ def server_kmeans_plusplus(
     return _repeated(seeds, n_clusters)
 
 
-def server_lloyds(server_rows: Rows, n_clusters: int, generator: np.random.Generator) -> FloatArray:
+def server_lloyds(
+    server_rows: Matrix, n_clusters: int, generator: np.random.Generator
+) -> FloatArray:
     """Return the k-means centres of the server's rows, from one start."""
     return _kmeans(server_rows, n_clusters, n_init=1, random_state=_seed(generator))
 
 
 def sphere_packing(
-    server_rows: Rows, n_clusters: int, generator: np.random.Generator
+    server_rows: Matrix, n_clusters: int, generator: np.random.Generator
 ) -> FloatArray:
     """Return random points that are far apart in the smallest centred cube around the rows.
 
@@ -83,7 +85,7 @@ def sphere_packing(
     return best
 
 
-def _local_centers(rows: Rows, n_clusters: int, generator: np.random.Generator) -> FloatArray:
+def _local_centers(rows: Matrix, n_clusters: int, generator: np.random.Generator) -> FloatArray:
     """One client's part of k-FED: cluster in the top singular subspace, lift, and run Lloyd."""
     distinct = np.unique(rows, axis=0)
     if len(distinct) <= n_clusters:
@@ -102,7 +104,7 @@ def _local_centers(rows: Rows, n_clusters: int, generator: np.random.Generator) 
 
 
 def k_fed(
-    clients: Sequence[Rows],
+    clients: Sequence[Matrix],
     n_clusters: int,
     generator: np.random.Generator,
     *,
@@ -132,7 +134,11 @@ def k_fed(
 
 
 def pooled_kmeans(
-    clients: Sequence[Rows], n_clusters: int, generator: np.random.Generator, *, n_starts: int = 10
+    clients: Sequence[Matrix],
+    n_clusters: int,
+    generator: np.random.Generator,
+    *,
+    n_starts: int = 10,
 ) -> FloatArray:
     """Return the best k-means centres of all the rows, over several starts. NOT private."""
     rows = np.concatenate(clients, dtype=np.result_type(clients[0], np.float32))

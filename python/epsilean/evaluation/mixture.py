@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-Rows = NDArray[np.float32]
+Matrix = NDArray[np.float32]
 Labels = NDArray[np.int64]
 
 
@@ -14,11 +14,11 @@ class Mixture:
     """Clients' rows with their components, and the server's public rows."""
 
     means: NDArray[np.float64]
-    clients: list[Rows]
+    clients: list[Matrix]
     labels: list[Labels]
-    validation_clients: list[Rows]
+    validation_clients: list[Matrix]
     validation_labels: list[Labels]
-    server_rows: Rows
+    server_rows: Matrix
 
 
 def gaussian_mixture(
@@ -40,11 +40,11 @@ def gaussian_mixture(
     generator = np.random.default_rng(seed)
     means = generator.random((n_components, dimension))
 
-    def draw(labels: Labels) -> Rows:
+    def draw(labels: Labels) -> Matrix:
         noise = generator.normal(0, np.sqrt(variance), (len(labels), dimension))
         return (means[labels] + noise).astype(np.float32)
 
-    def draw_clients(count: int) -> tuple[list[Rows], list[Labels]]:
+    def draw_clients(count: int) -> tuple[list[Matrix], list[Labels]]:
         labels = list(generator.integers(n_components, size=(count, rows_per_client)))
         return [draw(own) for own in labels], labels
 

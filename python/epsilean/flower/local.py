@@ -25,7 +25,7 @@ from epsilean.flower.relay import RelayedExchange
 
 HOST = "127.0.0.1"
 # Each site takes three processes, and some hundreds of megabytes.
-MAX_SITES = 32
+MAX_LOCAL_SITES = 32
 _START_SECONDS = 300
 
 _APP = {
@@ -54,9 +54,9 @@ def local_sites(clients: vault.Clients) -> vault.Sites:
     require_extra("flower", "flwr", "cryptography")
     if os.name != "posix":
         raise InputError("--engine flower needs Linux or macOS. Use --engine local.")
-    if len(clients.tables) > MAX_SITES:
+    if len(clients.tables) > MAX_LOCAL_SITES:
         raise InputError(
-            f"--engine flower starts processes for each client, and takes at most {MAX_SITES}. "
+            f"--engine flower starts processes for each client, and takes at most {MAX_LOCAL_SITES}. "
             "--engine local gives the same result."
         )
     return vault.Sites(len(clients.tables), lambda: _federation(clients.tables), clients)

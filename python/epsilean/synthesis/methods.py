@@ -188,10 +188,10 @@ def _require_servable(workload: Workload, method: str) -> None:
             f"The {method} method takes at most {limits.MAX_COLUMNS} columns, not "
             f"{len(schema.columns)}. Choose some with --columns, or use --method adaptive."
         )
-    if (cells := prod(schema.shape)) > limits.MAX_CELLS:
+    if (cells := prod(schema.shape)) > limits.MAX_TABLE_CELLS:
         raise InputError(
             f"These columns have {cells:,} combinations of values "
-            f"({' x '.join(map(str, schema.shape))}), and the limit is {limits.MAX_CELLS:,}. "
+            f"({' x '.join(map(str, schema.shape))}), and the limit is {limits.MAX_TABLE_CELLS:,}. "
             "Choose fewer columns with --columns, give them fewer bins in the schema, or use "
             "--method adaptive."
         )

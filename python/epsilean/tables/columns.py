@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from epsilean.errors import InputError
 from epsilean.tables.dates import day_of, to_date
-from epsilean.tables.limits import MAX_CELLS
+from epsilean.tables.limits import MAX_COLUMN_CELLS
 from epsilean.tables.numerals import parse_number
 from epsilean.text import fold, quoted
 
@@ -62,7 +62,7 @@ class NumericColumn:
     @property
     def has_cells(self) -> bool:
         """Whether the schema divides the column: by bins, by edges or into few enough integers."""
-        return 0 < self._bin_count <= MAX_CELLS
+        return 0 < self._bin_count <= MAX_COLUMN_CELLS
 
     @property
     def _bin_count(self) -> int:

@@ -18,10 +18,10 @@ from epsilean.tables.columns import TYPES, CategoricalColumn, Column, NumericCol
 from epsilean.tables.dates import date_text, day_of, parse_moment
 from epsilean.tables.limits import (
     MAX_CATEGORIES,
-    MAX_CELLS,
+    MAX_COLUMN_CELLS,
+    MAX_COLUMN_WEIGHT,
+    MAX_INPUT_ROWS,
     MAX_MAGNITUDE,
-    MAX_ROWS,
-    MAX_WEIGHT,
 )
 from epsilean.tables.shapes import ANYTHING, FLAG, TEXT, Shape, listing
 from epsilean.text import quoted, suggestion, trim
@@ -46,17 +46,17 @@ _COLUMN = Shape(
     max=(ANYTHING, "a bound"),
     integer=_FLAG,
     bins=(
-        core.nullable_schema(core.int_schema(ge=1, le=MAX_CELLS)),
-        f"a whole number of bins, from 1 to {MAX_CELLS:,}",
+        core.nullable_schema(core.int_schema(ge=1, le=MAX_COLUMN_CELLS)),
+        f"a whole number of bins, from 1 to {MAX_COLUMN_CELLS:,}",
     ),
-    edges=(listing(MAX_CELLS, least=1), "a list, like edges = [0, 18, 65, 120]"),
+    edges=(listing(MAX_COLUMN_CELLS, least=1), "a list, like edges = [0, 18, 65, 120]"),
     missing=(_ONE_OR_MORE, _LIST[1]),
     fill=(ANYTHING, "a value"),
     description=_TEXT,
     type=(core.literal_schema(list(TYPES)), f"one of {', '.join(map(quoted, TYPES))}"),
     weight=(
-        core.float_schema(ge=1 / MAX_WEIGHT, le=MAX_WEIGHT),
-        f"a number from {1 / MAX_WEIGHT} to {MAX_WEIGHT}. To ignore a column, leave it out",
+        core.float_schema(ge=1 / MAX_COLUMN_WEIGHT, le=MAX_COLUMN_WEIGHT),
+        f"a number from {1 / MAX_COLUMN_WEIGHT} to {MAX_COLUMN_WEIGHT}. To ignore a column, leave it out",
     ),
 )
 _FILE = Shape(
@@ -66,7 +66,10 @@ _FILE = Shape(
     sheet=_TEXT,
     names=_LIST,
     multiline=_FLAG,
-    rows=(core.int_schema(ge=1, le=MAX_ROWS), "a positive whole number of rows, such as 1000"),
+    rows=(
+        core.int_schema(ge=1, le=MAX_INPUT_ROWS),
+        "a positive whole number of rows, such as 1000",
+    ),
 )
 
 

@@ -1,12 +1,12 @@
 """Sizes past which input is refused. `docs/input.md` lists them."""
 
-MAX_ROWS = 10**9
+MAX_INPUT_ROWS = 10**9
 MAX_FILE_COLUMNS = 20_000
 MAX_SCHEMA_COLUMNS = 10_000
 MAX_CATEGORIES = 100_000
-MAX_CELLS = 1_000_000  # of one column, in synthesis
+MAX_COLUMN_CELLS = 1_000_000  # in synthesis
 MAX_MAGNITUDE = 1e100  # of a bound, so that sums of squares stay finite
-MAX_WEIGHT = 1_000  # of a column in clustering; the least is its inverse
+MAX_COLUMN_WEIGHT = 1_000  # in clustering; the least is its inverse
 MAX_RULES = 1_000  # of each kind
 MAX_RECORD_BYTES = 2**20
 MAX_HEAD_BYTES = 2**21  # of a text file's titles and header

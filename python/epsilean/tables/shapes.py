@@ -13,7 +13,7 @@ from pydantic_core import CoreSchema, SchemaValidator, ValidationError
 from pydantic_core import core_schema as core
 
 from epsilean.errors import InputError
-from epsilean.tables.limits import MAX_CELLS
+from epsilean.tables.limits import MAX_COLUMN_CELLS
 from epsilean.text import fold, quoted, suggestion
 
 ANYTHING = core.any_schema()
@@ -98,4 +98,4 @@ def _as_list(value: object) -> object:
     unordered = isinstance(value, str | bytes | Mapping | set)
     if not isinstance(value, Iterable) or unordered or getattr(value, "ndim", 1) != 1:
         return value
-    return list(islice(value, MAX_CELLS + 1))
+    return list(islice(value, MAX_COLUMN_CELLS + 1))

@@ -22,8 +22,8 @@ def verify(path: str | os.PathLike[str]) -> Path:
     """Check that a release's recorded noise implies its guarantee, and that its files are intact.
 
     This needs Lean (`epsilean lean install`). It cannot show that the noise was really drawn, and
-    a receipt is unsigned, so a consistent forgery passes. It warns of files in the folder that the
-    receipt does not list, and deletes an earlier certificate beside a receipt that fails.
+    only sites sign a receipt, so a consistent forgery passes. It warns of files in the folder that
+    the receipt does not list, and deletes an earlier certificate beside a receipt that fails.
 
     Parameters
     ----------

@@ -235,7 +235,7 @@ def test_a_broken_file_is_refused_with_the_cause(save, message):
 
 
 def test_too_many_rows_are_refused(save, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_ROWS", 1)
+    monkeypatch.setattr(reading, "MAX_INPUT_ROWS", 1)
     with pytest.raises(InputError, match="limit of 1 rows"):
         read(save(CLEAN))
 

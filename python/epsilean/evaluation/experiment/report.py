@@ -13,7 +13,7 @@ import numpy as np
 
 from epsilean.core.accounting import round_up
 from epsilean.evaluation.datasets.population import Population, Score
-from epsilean.evaluation.experiment.running import OURS, Noise, Result
+from epsilean.evaluation.experiment.running import OURS, NoiseBudget, Result
 from epsilean.evaluation.experiment.settings import Settings
 
 NOT_PRIVATE = "NOT PRIVATE: costs and accuracies are computed from the exact rows"
@@ -79,7 +79,7 @@ def report_files(
 
 
 def _repeats_together(results: Sequence[Result]) -> list[list[Result]]:
-    groups: dict[tuple[str, str, Noise | None], list[Result]] = defaultdict(list)
+    groups: dict[tuple[str, str, NoiseBudget | None], list[Result]] = defaultdict(list)
     for result in results:
         groups[result.method, result.stage, result.noise].append(result)
     return list(groups.values())

@@ -48,7 +48,7 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Noise:
+class NoiseBudget:
     """A budget pair, and the ε at δ that noise drawn for it gives."""
 
     budget: Budget
@@ -63,7 +63,7 @@ class Result:
     method: str
     stage: str
     repeat: int
-    noise: Noise | None
+    noise: NoiseBudget | None
     not_private_because: str | None
     train: Score | None
     validation: Score | None
@@ -146,7 +146,7 @@ def fit_trial(
 
 def _fit_ours(
     settings: Settings, epsilon: Fraction, population: Population, source: ByteSource
-) -> tuple[Noise, FloatArray]:
+) -> tuple[NoiseBudget, FloatArray]:
     """Run `FederatedKMeans` as a user would: one budget, and none of the paper's bounds."""
     model = FederatedKMeans(
         settings.K,
@@ -159,18 +159,20 @@ def _fit_ours(
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         model.fit([client.rows for client in population.training], population.server_rows)
     budget = Budget(rho=Fraction(model.receipt_["guarantee"]["rho"]))
-    return Noise(budget, epsilon, settings.overall_target_delta), model.cluster_centers_
+    return NoiseBudget(budget, epsilon, settings.overall_target_delta), model.cluster_centers_
 
 
 def _privacy(
     trial: Trial, population: Population, source: ByteSource
-) -> tuple[Noise | None, str | None]:
+) -> tuple[NoiseBudget | None, str | None]:
     settings = trial.settings
     epsilon = run_epsilon(settings, trial.precision)
     if epsilon is None:
         return None, missing_noise(settings)
     budget = build_schedule(settings, Scale(precision=trial.precision)).budget
-    noise = Noise(budget, epsilon, settings.overall_target_delta if budget.rho else Fraction(0))
+    noise = NoiseBudget(
+        budget, epsilon, settings.overall_target_delta if budget.rho else Fraction(0)
+    )
     seeded = _SEEDED if epsilon and not source.private else None
     return noise, population.flaw or seeded
 

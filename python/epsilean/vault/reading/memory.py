@@ -11,7 +11,7 @@ from epsilean.errors import InputError
 from epsilean.tables.header import Header
 from epsilean.tables.schema import positional_names
 from epsilean.vault.reading.cells import MISALIGNED
-from epsilean.vault.reading.source import Block, Source
+from epsilean.vault.reading.source import Block, RecordSource
 
 _WHERE = "the data"
 _SAFE_MOMENTS = np.array(["0001-01-03", "9999-12-29"], "datetime64[s]")
@@ -33,7 +33,7 @@ class _Columns:
             yield [_cells(column, slice(start, start + rows)) for column in columns]
 
 
-def open_memory(data: Any, wanted: Sequence[str]) -> Source:
+def open_memory(data: Any, wanted: Sequence[str]) -> RecordSource:
     """Open data in memory. Columns without names are taken to be `wanted`, in that order."""
     if _is_pandas(data, "Series"):
         data = data.to_frame()
@@ -58,7 +58,7 @@ def open_memory(data: Any, wanted: Sequence[str]) -> Source:
     )
 
 
-def _open_array(array: NDArray[Any], wanted: Sequence[str]) -> Source:
+def _open_array(array: NDArray[Any], wanted: Sequence[str]) -> RecordSource:
     if array.dtype.names and array.ndim == 1:
         return _open_dict({name: array[name] for name in array.dtype.names})
     if array.dtype.kind in "cV":
@@ -73,7 +73,7 @@ def _open_array(array: NDArray[Any], wanted: Sequence[str]) -> Source:
     return _Columns(_by_position(array.shape[1], wanted), list(array.T))
 
 
-def _open_rows(rows: Sequence[Any], wanted: Sequence[str]) -> Source:
+def _open_rows(rows: Sequence[Any], wanted: Sequence[str]) -> RecordSource:
     """Copy rows into an array of objects. Left to itself, NumPy would infer one type for all."""
 
     def cells(row: Any) -> Sequence[Any]:
@@ -107,7 +107,7 @@ def _shared_names(rows: Sequence[Any]) -> Sequence[str]:
     return positional_names(shape) if isinstance(shape, int) else shape
 
 
-def _open_dict(data: Mapping[Any, Any]) -> Source:
+def _open_dict(data: Mapping[Any, Any]) -> RecordSource:
     columns = [_objects(c) if isinstance(c, list | tuple | range) else c for c in data.values()]
     flat = all(
         (isinstance(column, np.ndarray) and column.ndim == 1) or _is_pandas(column, "Series")

@@ -12,7 +12,7 @@ from pyarrow import parquet
 
 from epsilean.errors import InputError
 from epsilean.tables.header import Header
-from epsilean.tables.limits import MAX_RECORD_BYTES, MAX_ROWS
+from epsilean.tables.limits import MAX_INPUT_ROWS, MAX_RECORD_BYTES
 from epsilean.text import printable, quoted
 from epsilean.vault.reading.arrow import with_stored_type
 from epsilean.vault.reading.folders import find_parts
@@ -47,9 +47,9 @@ class ParquetFiles:
                     f"{self.size:,}. Some may be missing, or left from an earlier write. Write the "
                     "table to a new folder, or delete _metadata if it is out of date."
                 )
-        if self.size > MAX_ROWS:
+        if self.size > MAX_INPUT_ROWS:
             raise InputError(
-                f"There are more than the limit of {MAX_ROWS:,} rows in {printable(str(path))}."
+                f"There are more than the limit of {MAX_INPUT_ROWS:,} rows in {printable(str(path))}."
             )
 
     def blocks(self, positions: Sequence[int], rows: int, *, gaps: bool) -> Iterator[Block]:

@@ -13,7 +13,7 @@ from epsilean.vault.reading.cells import CellReader, Notation, Status
 Block = list[Any]
 
 
-class Source(Protocol):
+class RecordSource(Protocol):
     """A table that can be read any number of times."""
 
     header: Header
@@ -28,7 +28,7 @@ class Source(Protocol):
         ...
 
 
-class FileSource(Source, Protocol):
+class FileSource(RecordSource, Protocol):
     """A table on disk."""
 
     has_gaps: bool

@@ -17,17 +17,17 @@ from numpy.typing import NDArray
 from epsilean.errors import InputError
 from epsilean.tables.columns import Column, NumericColumn
 from epsilean.tables.entries import FileOptions
-from epsilean.tables.limits import BLOCK_CELLS, MAX_ROWS
+from epsilean.tables.limits import BLOCK_CELLS, MAX_INPUT_ROWS
 from epsilean.tables.numerals import is_numeral
 from epsilean.tables.schema import Schema
 from epsilean.text import decode, quoted
 from epsilean.vault.reading.cells import CellReader, Cells, Status
 from epsilean.vault.reading.memory import open_memory
 from epsilean.vault.reading.repairs import ColumnRepairs, Repairs
-from epsilean.vault.reading.source import Block, Source, notation_of
+from epsilean.vault.reading.source import Block, RecordSource, notation_of
 from epsilean.vault.reading.stored import StoredTable
 
-Progress = Callable[[int], object]
+RowsRead = Callable[[int], object]
 
 
 class Table:
@@ -39,7 +39,7 @@ class Table:
     """
 
     def __init__(
-        self, data: Any, schema: Schema, neighbors: str, progress: Progress | None
+        self, data: Any, schema: Schema, neighbors: str, progress: RowsRead | None
     ) -> None:
         if neighbors not in ("add-remove", "replace"):
             raise InputError(
@@ -127,8 +127,8 @@ class Table:
             if fills_missing:
                 _count_defaults(status, repairs)
             repairs.rows += len(damaged)
-            if repairs.rows > MAX_ROWS:
-                raise InputError(f"The data has more than the limit of {MAX_ROWS:,} rows.")
+            if repairs.rows > MAX_INPUT_ROWS:
+                raise InputError(f"The data has more than the limit of {MAX_INPUT_ROWS:,} rows.")
             if self._progress:
                 self._progress(repairs.rows)
             if values.size:
@@ -160,7 +160,7 @@ class Table:
 
 
 def open_table(
-    source: Any, schema: Schema, neighbors: str, progress: Progress | None = None
+    source: Any, schema: Schema, neighbors: str, progress: RowsRead | None = None
 ) -> Table:
     """Open a path, an array or a frame, and check its header. No row is read yet.
 
@@ -195,7 +195,7 @@ def features_of(source: Any, schema: Schema, neighbors: str) -> NDArray[np.float
     return np.concatenate(blocks) if blocks else np.empty((0, len(schema.feature_names)))
 
 
-def _open(data: Any, columns: Sequence[Column], options: FileOptions) -> Source:
+def _open(data: Any, columns: Sequence[Column], options: FileOptions) -> RecordSource:
     if isinstance(data, str | os.PathLike):
         return StoredTable(Path(data), columns, options)
     return open_memory(data, [column.name for column in columns])

@@ -13,7 +13,7 @@ from epsilean.core.arrays import IntArray
 from epsilean.core.statistics import ROW_PRECISION, Clipping
 from epsilean.vault.totals.fast import lanes
 from epsilean.vault.totals.fast.lanes import LANES
-from epsilean.vault.totals.fast.tiles import aligned_zeros, round_up
+from epsilean.vault.totals.fast.tiles import aligned_zeros, padded_to
 
 Array = NDArray[Any]
 
@@ -25,7 +25,7 @@ _ONE = 1 << ROW_PRECISION
 
 def second_moment(clipping: Clipping, points: Array) -> IntArray:
     """Return `SecondMoment`, for a bound of at most `MAX_BOUND`."""
-    width, padded = clipping.width, round_up(clipping.width, LANES)
+    width, padded = clipping.width, padded_to(clipping.width, LANES)
     tile = aligned_zeros((padded // LANES, _TILE_PAIRS, LANES, 2), np.int16)
     total, origin = np.zeros((padded, padded), np.int64), clipping.origins[0].astype(np.int32)
     _accumulate(points, origin, int(clipping.radii[0]), clipping.bound, tile, total)

@@ -14,7 +14,13 @@ from epsilean.compiling import inlined, kernel
 from epsilean.core.statistics import Nearest
 from epsilean.vault.totals.fast import lanes
 from epsilean.vault.totals.fast.lanes import LANES
-from epsilean.vault.totals.fast.tiles import aligned_zeros, copy_tile, new_tile, round_up, tile_rows
+from epsilean.vault.totals.fast.tiles import (
+    aligned_zeros,
+    copy_tile,
+    new_tile,
+    padded_to,
+    tile_rows,
+)
 
 Array = NDArray[Any]
 
@@ -22,7 +28,7 @@ _NEVER = 2**31 - 1
 
 
 def nearest_labels(rule: Nearest, points: Array) -> NDArray[np.int32]:
-    labels = np.empty(round_up(len(points), 4), np.int32)
+    labels = np.empty(padded_to(len(points), 4), np.int32)
     _label(points, *_packed(rule), labels)
     return labels[: len(points)]
 
@@ -41,7 +47,7 @@ def count_labels(labels: Array, n_clusters: int) -> Array:
 def _packed(rule: Nearest) -> tuple[Array, Array]:
     """Lay the centres out as (group of 16, pair of features, centre, 2), padded with zeros."""
     count, width = rule.centers.shape
-    padded = np.zeros((round_up(count, LANES), round_up(width, 2)), np.int16)
+    padded = np.zeros((padded_to(count, LANES), padded_to(width, 2)), np.int16)
     padded[:count, :width] = rule.centers
     squares = np.full(len(padded), _NEVER, np.int32)
     squares[:count] = (rule.centers**2).sum(axis=1)

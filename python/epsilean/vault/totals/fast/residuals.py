@@ -15,7 +15,13 @@ from epsilean.core.arrays import IntArray
 from epsilean.core.statistics import LATTICE_RADIUS, ROW_PRECISION, Clipping
 from epsilean.vault.totals.fast import lanes
 from epsilean.vault.totals.fast.lanes import LANES
-from epsilean.vault.totals.fast.tiles import aligned_zeros, copy_tile, new_tile, round_up, tile_rows
+from epsilean.vault.totals.fast.tiles import (
+    aligned_zeros,
+    copy_tile,
+    new_tile,
+    padded_to,
+    tile_rows,
+)
 
 Array = NDArray[Any]
 
@@ -40,7 +46,7 @@ def residual_totals(clipping: Clipping, points: Array, labels: Array) -> tuple[I
 
 @lru_cache(maxsize=2)
 def _padded_origins(clipping: Clipping) -> Array:
-    padded = aligned_zeros((len(clipping.origins), round_up(clipping.width, LANES)), np.int32)
+    padded = aligned_zeros((len(clipping.origins), padded_to(clipping.width, LANES)), np.int32)
     padded[:, : clipping.width] = clipping.origins
     return padded
 

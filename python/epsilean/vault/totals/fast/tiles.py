@@ -20,7 +20,7 @@ _TILE_CELLS = 4096
 _MAX_TILE_ROWS = 256
 
 
-def round_up(count: int, multiple: int) -> int:
+def padded_to(count: int, multiple: int) -> int:
     return -(-count // multiple) * multiple
 
 
