@@ -56,8 +56,8 @@ def local_sites(clients: vault.Clients) -> vault.Sites:
         raise InputError("--engine flower needs Linux or macOS. Use --engine local.")
     if len(clients.tables) > MAX_LOCAL_SITES:
         raise InputError(
-            f"--engine flower starts processes for each client, and takes at most {MAX_LOCAL_SITES}. "
-            "--engine local gives the same result."
+            f"--engine flower starts processes for each client, and takes at most "
+            f"{MAX_LOCAL_SITES}. --engine local gives the same result."
         )
     return vault.Sites(len(clients.tables), lambda: _federation(clients.tables), clients)
 

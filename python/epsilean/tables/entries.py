@@ -56,7 +56,8 @@ _COLUMN = Shape(
     type=(core.literal_schema(list(TYPES)), f"one of {', '.join(map(quoted, TYPES))}"),
     weight=(
         core.float_schema(ge=1 / MAX_COLUMN_WEIGHT, le=MAX_COLUMN_WEIGHT),
-        f"a number from {1 / MAX_COLUMN_WEIGHT} to {MAX_COLUMN_WEIGHT}. To ignore a column, leave it out",
+        f"a number from {1 / MAX_COLUMN_WEIGHT} to {MAX_COLUMN_WEIGHT}. "
+        "To ignore a column, leave it out",
     ),
 )
 _FILE = Shape(

@@ -49,7 +49,8 @@ class ParquetFiles:
                 )
         if self.size > MAX_INPUT_ROWS:
             raise InputError(
-                f"There are more than the limit of {MAX_INPUT_ROWS:,} rows in {printable(str(path))}."
+                f"There are more than the limit of {MAX_INPUT_ROWS:,} rows in "
+                f"{printable(str(path))}."
             )
 
     def blocks(self, positions: Sequence[int], rows: int, *, gaps: bool) -> Iterator[Block]:

@@ -83,7 +83,7 @@ class Binning:
 
     @cached_property
     def _lasts(self) -> IntArray:
-        return np.append(self.histogram.starts[1:], self.variable.size) - 1
+        return np.asarray(np.append(self.histogram.starts[1:], self.variable.size) - 1)
 
     @cached_property
     def _weights(self) -> FloatArray:
