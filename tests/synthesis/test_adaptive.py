@@ -229,6 +229,24 @@ def test_the_fit_itself_avoids_what_the_rules_exclude(monkeypatch):
     assert used < 0.006 < 0.02 < sum(masses)
 
 
+def test_rules_do_not_swell_the_group_that_they_mention(monkeypatch):
+    """The mean's standard error is 0.004. Without the correction it is 0.02 too high."""
+    monkeypatch.setattr(analyst, "_FITS", 2)
+    data, schema = PEOPLE[:3000], {"columns": COLUMNS, "impossible": RULES}
+    terms = {"columns": ["age", "status"], "epsilon": 0.3, "delta": 1e-6}
+    tables = (synthesize(data, schema=schema, insecure_seed=s, **terms).table for s in range(12))
+    children = np.mean([(table["age"] < 15).mean() for table in tables])
+    assert children == pytest.approx((data["age"] < 15).mean(), abs=0.012)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_noise_alone_does_not_make_millions_of_rows(seed):
+    made = synthesize(
+        {"x": ["a"]}, schema={"x": {"values": ["a", "b"]}}, epsilon=1e-6, insecure_seed=seed
+    )
+    assert made.table.num_rows <= 10_000
+
+
 @pytest.mark.parametrize(
     ("data", "entry"),
     [

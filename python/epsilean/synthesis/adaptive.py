@@ -34,7 +34,8 @@ class AdaptiveMethod:
         notes = [
             "To measure: every column, and then the tables that a fitted model gets most wrong, "
             f"with {noise} noise.",
-            f"A count will be off by up to about {bar:,}, so smaller groups may be mere noise.",
+            f"A typical count's error bar will be roughly {bar:,}, or more for large data, which "
+            "gets more tables. Smaller groups may be mere noise.",
         ]
         if count := len(schema.rules):
             notes.append(f"Every row will obey the schema's {count:,} rule{'s' * (count > 1)}.")

@@ -17,6 +17,9 @@ from epsilean.core.statistics import MAX_ROWS, MarginalScore, RecodedCounts, Rec
 
 # Whole rows cannot match a count more closely than this, however small the noise is.
 _LEAST_DEVIATION = 0.3
+# A tiny budget can count millions of rows that are not there, and drawing them would take minutes.
+# So a count of rows that noise alone reaches with this chance is believed only up to this many.
+_CHANCE_OF_NO_ROWS, _MAX_DOUBTFUL_ROWS = 1e-4, 10_000
 
 Table = tuple[Recoding, ...]
 
@@ -70,7 +73,9 @@ class Meter:
             return max(self._gate.public_size, 1)
         sums = [table.counts.sum() for table in self.tables]
         precisions = [1 / (table.counts.size * table.deviation**2) for table in self.tables]
-        return float(np.clip(np.average(sums, weights=precisions), 1, MAX_ROWS))
+        count = np.average(sums, weights=precisions)
+        is_clear = count * sqrt(sum(precisions)) > self.threshold(_CHANCE_OF_NO_ROWS)
+        return float(np.clip(count, 1, MAX_ROWS if is_clear else _MAX_DOUBTFUL_ROWS))
 
     def _budget(self, share: float) -> Budget:
         part = round_down(Fraction(share))

@@ -23,6 +23,8 @@ COMPONENTS = 256
 _ENTROPY, _DECAY = 900.0, 2.0
 # Against the entropy term, a cell that the rules exclude loses this much in log odds.
 _RULE_COST = 20
+# This damps the correction of the rules' pull on a value. With less, impossible cells fill again.
+_RIDGE = 0.1
 # This share of a logit's prior variance is common to nearby bins, over this share of the column.
 _SMOOTHNESS, _REACH = 0.8, 0.3
 # Adam moves a logit by about this much a step. The others are the logits' first spread, and the
@@ -167,6 +169,14 @@ class Mixture:
             self.shares, -ones, ones * self._entropy * COMPONENTS * _RULE_COST
         )
         gradient -= (np.vecdot(gradient, self.shares) / self.shares.sum(axis=1))[:, None]
+        # The softmax couples a column's values, which leaves a pull in favour of the rarer ones.
+        for column in {view.column for view in layout.views}:
+            bins = slice(*self.firsts[column : column + 2])
+            shares = self.shares[bins].astype(np.float64)
+            costs = gradient[bins] * shares
+            pull = costs.sum(axis=1) - shares @ costs.sum(axis=0)
+            response = np.diag(shares.sum(axis=1) * (1 + _RIDGE)) - shares @ shares.T
+            gradient[bins] -= np.linalg.solve(response, pull)[:, None]
         return gradient
 
     def _update_shares(self) -> Floats:
