@@ -151,7 +151,7 @@ def _cast_stretches(text: Any, into: NDArray[np.float64], size: int, *smaller: i
     for start in range(0, len(text), size):
         stretch, place = text.slice(start, size), into[start : start + size]
         try:
-            place[:] = pc.call_function("cast", [stretch], _TO_FLOAT).to_numpy()
+            place[:] = _to_numpy(pc.call_function("cast", [stretch], _TO_FLOAT))
         except (pa.ArrowInvalid, UnicodeDecodeError):
             if smaller:
                 _cast_stretches(stretch, place, *smaller)
