@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from epsilean import text
 from epsilean.errors import InputError
 from epsilean.tables.schema import Schema, load_schema
-from epsilean.vault.reading.cells import cell_of
+from epsilean.vault.reading.cells import CellReader, Notation, Status
 
 TOML = """\
 [columns]
@@ -177,6 +177,14 @@ def test_bounds_are_given_for_all_columns_for_each_or_by_name():
 def test_synthesis_refuses_a_real_column_without_bins():
     with pytest.raises(InputError, match="give it bins"):
         _ = Schema.from_bounds((0, 1), 1).shape
+
+
+def cell_of(column, value):
+    """Find the cell in which synthesis counts a value, or None if the value cannot be read."""
+    number, status = CellReader(column, Notation()).read(value)
+    if status == Status.MISSING:
+        return column.size - 1
+    return int(column.cells_of(np.array([number]))[0]) if status == Status.READ else None
 
 
 def test_a_bin_holds_its_lower_edge_and_the_last_also_its_upper():

@@ -255,14 +255,6 @@ class CellReader:
         return self._fill, status
 
 
-def cell_of(column: Column, value: object) -> int | None:
-    """Find the cell in which synthesis counts a value, or None if the value cannot be read."""
-    number, status = CellReader(column, Notation()).read(value)
-    if status == Status.MISSING:
-        return column.size - 1
-    return int(column.cells_of(np.array([number]))[0]) if status == Status.READ else None
-
-
 def _is_null(value: object) -> bool:
     if isinstance(value, np.datetime64 | np.timedelta64):
         return bool(np.isnat(value))
