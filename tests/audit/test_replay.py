@@ -3,7 +3,6 @@ import inspect
 import pkgutil
 import sys
 from fractions import Fraction
-from functools import partial
 from typing import get_args
 
 import numpy as np
@@ -12,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from epsilean import KMeans, algorithms
+from epsilean import algorithms
 from epsilean.audit.replay import ReplayError, replay
 from epsilean.audit.report import analysts, checks
 from epsilean.core.accounting import Budget
@@ -118,15 +117,3 @@ def test_replay_reports_the_exact_loss_and_leaves_the_curator_as_it_was():
 def test_replay_names_what_went_wrong(release, complaint):
     with pytest.raises(ReplayError, match=complaint):
         replay(release, NONE, ONE, BUDGET)
-
-
-@pytest.mark.parametrize("neighbors", ["add-remove", "replace"])
-def test_the_split_method_keeps_to_its_budget_when_it_asks_for_a_second_moment(neighbors):
-    """The shipped analysts' tables are too narrow for that query."""
-    rows = np.random.default_rng(0).normal(0, 0.2, (600, 12))
-    first = np.vstack([rows, -np.ones((int(neighbors == "replace"), 12))])
-    model = partial(KMeans, 3, bounds=(-1, 1), rho=1, neighbors=neighbors, insecure_seed=0)
-    found = replay(
-        lambda t: model().fit(t), first, np.vstack([rows, np.ones(12)]), Budget(rho=Fraction(1))
-    )
-    assert "second_moment" in found.kinds

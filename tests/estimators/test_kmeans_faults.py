@@ -57,8 +57,11 @@ def test_the_noise_drawn_costs_no_more_than_the_charge(draws, method, neighbors,
     model = private(rho=0.3, method=method, neighbors=neighbors, n_iter=3)
     receipt, spent = model.fit(blobs(300, width)[0]).receipt_, Fraction(0)
     for query, (sigma_squared, _) in zip(receipt["queries"], draws, strict=True):
-        replaced = 2 if query["kind"] == "cluster_counts" else 4
-        sensitivity_squared = (replaced if neighbors == "replace" else 1) * int(query["bound"]) ** 2
+        replaced, power = {"cluster_counts": (2, 2), "second_moment": (2, 4)}.get(
+            query["kind"], (4, 2)
+        )
+        terms = replaced if neighbors == "replace" else 1
+        sensitivity_squared = terms * int(query["bound"]) ** power
         spent += sensitivity_squared / (2 * sigma_squared)
     assert Fraction("0.2999") < spent <= Fraction("0.3")
     costs = sum(Fraction(query["cost"]) for query in receipt["queries"])

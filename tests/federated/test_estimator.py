@@ -241,7 +241,7 @@ def test_a_release_is_the_same_whatever_the_clients_hold_once_the_answers_are(
 def test_a_pickle_holds_no_random_state_and_refits_with_fresh_noise():
     saved = pickle.dumps(model(insecure_seed=None).fit(CLIENTS[:50], PUBLIC))
     words = " ".join(arg for _, arg, _ in pickletools.genops(saved) if isinstance(arg, str))
-    assert not [word for word in ("random", "curator", "engines") if word in words]
+    assert not [word for word in ("random", "Curator", "vault") if word in words]
     first, second = (pickle.loads(saved).fit(CLIENTS[:50], PUBLIC) for _ in range(2))
     assert first.receipt_["private"]
     assert not np.array_equal(first.cluster_centers_, second.cluster_centers_)

@@ -90,6 +90,12 @@ def _kmeans(relation: Relation, budget: Budget, seed: int, clients: Clients, **h
     return KMeans(2, **how, **_terms(relation, budget, seed)).fit(np.vstack(clients))
 
 
+def _wide_kmeans(relation: Relation, budget: Budget, seed: int, clients: Clients) -> object:
+    """Only a table of ten columns or more is asked for its second moment."""
+    wide = [np.tile(client, 4) for client in clients]
+    return _kmeans(relation, budget, seed, wide, bounds=(-1, 1))
+
+
 def _synthesis(
     relation: Relation, budget: Budget, seed: int, clients: Clients, **how: Any
 ) -> object:
@@ -134,6 +140,7 @@ def shipped() -> list[Analyst]:
         Analyst("Noisy Lloyd", ("noisyLloyd_addRemove_isZCDP",), lloyd, add),
         Analyst("Noisy Lloyd", ("isZCDP_group",), lloyd, group),
         *(Analyst("Split k-means", curator, split, relation) for relation in (add, replace)),
+        *(Analyst("Wide split k-means", curator, _wide_kmeans, r) for r in (add, replace)),
         *(Analyst("Gaussian marginals", curator, marginals, r) for r in (add, replace)),
         Analyst("Laplace marginals", ("curator_isPureDP",), marginals, replace, pure),
         Analyst("Laplace marginals", ("isPureDP_group",), marginals, group, pure),
