@@ -42,7 +42,8 @@ def test_every_claim_is_documented_and_closed_by_a_reference(exported):
 
 
 def test_the_kernel_replays_every_proof(lean):
-    result = project.run("leanchecker", "Proofs", root=project.build())
+    # Named one by one, since a build folder keeps the files of modules that have been moved.
+    result = project.run("leanchecker", *project.modules(ROOT), root=project.build())
     assert result.returncode == 0, result.stdout
 
 
