@@ -16,3 +16,11 @@ settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 def lean():
     """Install Lean if it is missing, so that plain `pytest` works on a new machine."""
     toolchain.install()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """`make check` needs no Lean."""
+    for item in items:
+        if "lean" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)

@@ -42,6 +42,7 @@ def test_the_formats_written_today_have_fixtures():
     assert (FIXTURES / f"v{receipt.VERSION}" / "gaussian" / "receipt.json").is_file()
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("lean")
 def test_stored_releases_verify_against_their_ledger():
     result = run("verify", *RELEASES, "--ledger", "ledger.db")
@@ -110,6 +111,7 @@ def test_a_stored_synthetic_release_gives_and_saves_its_table(name):
     assert Path("saved/marginals.png").is_file()
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("lean")
 @pytest.mark.parametrize("release", RELEASES)
 def test_a_stored_certificate_still_checks(release):

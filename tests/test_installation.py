@@ -20,6 +20,8 @@ from epsilean.lean import project, toolchain
 
 from support.commands import run
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 # The command without its checks of our own code, which take a minute and have tests of their own.
 SHORT_AUDIT = """

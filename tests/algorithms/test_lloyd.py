@@ -36,6 +36,7 @@ def cost_between(queries, first, second):
     return total
 
 
+@pytest.mark.slow
 def test_with_little_noise_it_is_lloyd_from_centres_about_the_mean():
     points = np.rint(blobs(600, 2, 2)[0] * 10_000).astype(np.int16)
     found, queries = run_lloyd(points, 2, Fraction(10**12), rounds=3)
@@ -45,6 +46,7 @@ def test_with_little_noise_it_is_lloyd_from_centres_about_the_mean():
     assert found.sizes.tolist() == [300, 300]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["lloyd", "split"])
 @pytest.mark.parametrize("neighbors", ["replace", "add-remove"])
 def test_under_one_seed_a_sorted_table_gives_the_same_release(method, neighbors):

@@ -37,6 +37,7 @@ def best_cost(rows, k):
     return PlainKMeans(k, n_init=10, random_state=0).fit(rows).inertia_
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("width", "k"), [(1, 3), (2, 10), (10, 8), (200, 3)])
 def test_blobs_are_found_at_epsilon_one(width, k):
     rows, _ = blobs(5000, width, k, spread=0.07)

@@ -22,6 +22,7 @@ CONDITIONS = {name: st.lists(st.sampled_from(own), min_size=1) for name, own in 
 RULES = st.lists(st.fixed_dictionaries({}, optional=CONDITIONS).filter(bool), max_size=5)
 
 
+@pytest.mark.slow
 @given(RULES, st.permutations("abc"), st.integers(2, 3))
 def test_rules_are_refused_exactly_when_no_row_obeys_them(impossible, order, length):
     ordered = [{"columns": order[:length]}]

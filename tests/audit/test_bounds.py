@@ -15,6 +15,7 @@ from epsilean.audit import lower_bound
 from epsilean.noise import discrete_gaussian, discrete_laplace
 
 
+@pytest.mark.slow
 def test_the_bound_on_our_gaussian_is_within_a_twentieth_of_the_truth():
     found = lower_bound(lambda x, n: x + discrete_gaussian(sigma_squared=1, size=n), 0, 1)
     assert 0.475 <= found.rho_lower <= 0.5
@@ -25,6 +26,7 @@ def test_the_bound_on_our_laplace_is_within_a_twentieth_of_the_truth():
     assert 0.95 <= found.epsilon_lower <= 1
 
 
+@pytest.mark.slow
 def test_bounds_are_too_high_no_more_often_than_the_confidence_allows(rng):
     """At a true rate of 1/5, 48 failures in 120 have a chance below 1e-6."""
     truth = exp(1) / (1 + exp(1))
@@ -156,6 +158,7 @@ def test_raising_on_one_input_alone_is_a_leak():
     assert lower_bound(lambda bit, n: [raise_if(bit)] * n, 0, 1, 2_000).epsilon_lower > 4
 
 
+@pytest.mark.slow
 def test_a_mechanism_that_always_raises_is_an_error():
     with pytest.raises(InputError, match="raised on every run") as caught:
         lower_bound(lambda bit, size: raise_with(bit), 0, 1)
@@ -209,6 +212,7 @@ HIDDEN_LEAKS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("leak", HIDDEN_LEAKS)
 def test_a_hidden_leak_is_found(rng, leak):
     found = lower_bound(lambda x, n: HIDDEN_LEAKS[leak](x, n, rng), 0, 1, 10_000)

@@ -5,6 +5,7 @@ import pytest
 from epsilean.audit.report import faults
 
 
+@pytest.mark.slow
 @pytest.mark.theorem("erratum_zcdp_not_pureDP", "erratum_two_clusters_change")
 @pytest.mark.parametrize("fault", faults.ALL)
 def test_a_sources_fault_is_caught_and_its_repair_is_not(fault):

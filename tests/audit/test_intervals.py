@@ -40,6 +40,7 @@ def test_the_likelihood_ratio_is_too_high_at_most_as_often_as_stated():
     assert FAILURE / 4 < max(rates) <= FAILURE
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("often", "seldom", "runs"),
     [(50, 20, 100), (500, 0, 1000), (990, 900, 1000), (3300, 2800, 10**5)],

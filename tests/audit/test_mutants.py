@@ -285,6 +285,7 @@ def violations(check):
     return [finding for finding in CHECKS[check]() if finding.is_unexpected]
 
 
+@pytest.mark.slow
 @pytest.mark.theorem("curator_isZCDP", "curator_isPureDP", "filter_isZCDP", "filter_isPureDP")
 @pytest.mark.theorem("discreteGaussian_isZCDP", "discreteLaplace_isPureDP", "isZCDP_compose")
 @pytest.mark.parametrize("check", [case(name, name) for name in CHECKS])

@@ -35,6 +35,7 @@ def tables(fewest):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.theorem("noisyLloyd_fromMean_isZCDP", "noisyLloyd_addRemove_isZCDP", "curator_isZCDP")
 @pytest.mark.theorem("federatedKMeans_row_isZCDP", "federatedKMeans_client_isZCDP")
 @pytest.mark.theorem("netHistogram_isPureDP", "curator_isPureDP", "isZCDP_postprocess")
@@ -68,6 +69,7 @@ def functions_that_hold_a_gate():
                     yield function
 
 
+@pytest.mark.slow
 def test_every_analyst_and_every_kind_of_statistic_is_replayed():
     called, kinds = set(), set()
     shared, own, other, amount = next(checks.replay_cases())

@@ -32,6 +32,7 @@ def few_checks(monkeypatch):
     monkeypatch.setattr(report, "all_checks", lambda: planned)
 
 
+@pytest.mark.slow
 def test_the_command_writes_a_page_with_every_row_statement_and_link(few_checks, tmp_path):
     result = run("audit", "--out", tmp_path / "out")
     assert result.exit_code == 0
@@ -119,6 +120,7 @@ def test_a_stored_report_of_version_1_still_renders_and_keeps_its_keys():
     assert all(set(old) <= set(built["claims"][name]) for name, old in stored["claims"].items())
 
 
+@pytest.mark.slow
 def test_a_violation_exits_with_1_and_is_still_written(few_checks, tmp_path):
     with mutated(HALVED_GAUSSIAN_NOISE):
         result = run("audit", "--out", tmp_path / "out")
@@ -144,6 +146,7 @@ def test_every_status_has_its_evidence():
         assert evidence[row["status"]], row["label"]
 
 
+@pytest.mark.slow
 def test_every_check_names_claims_that_exist():
     """Run at their smallest, which also shows that none has stopped working."""
     findings = list(reproduced())

@@ -21,17 +21,20 @@ def test_a_correct_mechanism_passes():
     assert_private(noisy_sum, TABLES, epsilon=1, **QUICK)
 
 
+@pytest.mark.slow
 def test_missing_clipping_is_shrunk_to_one_row_against_none():
     with pytest.raises(AssertionError, match=r"epsilon >= .* where it claims 1\.") as caught:
         assert_private(lambda t, n: noisy_sum(t, n, clip=10**6), TABLES, epsilon=1, **QUICK)
     assert "x = array([], shape=(0, 1)" in str(caught.value)
 
 
+@pytest.mark.slow
 def test_a_fifth_too_little_noise_is_caught():
     with pytest.raises(AssertionError, match="not private"):
         assert_private(lambda t, n: noisy_sum(t, n, scale=8), TABLES, epsilon=1, **QUICK)
 
 
+@pytest.mark.slow
 def test_noise_for_adding_a_row_is_too_little_for_replacing_one():
     def mechanism(table, size):
         return table.sum() + discrete_gaussian(sigma_squared=1, size=size)
@@ -96,6 +99,7 @@ def test_replacing_changes_at_most_one_row(pair):
     assert (x != y).any(axis=1).sum() <= 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "edge",
     [

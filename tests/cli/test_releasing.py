@@ -134,6 +134,7 @@ def save_in_other_forms(clean):
     return [*forms, "people.parquet", "people.xlsx"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["kmeans", "synth"])
 @pytest.mark.parametrize("neighbors", ["add-remove", "replace"])
 def test_every_form_of_a_file_gives_the_same_release(monkeypatch, name, neighbors):

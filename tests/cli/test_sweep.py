@@ -10,6 +10,7 @@ pytestmark = pytest.mark.usefixtures("folder")
 SWEEP = ["sweep", "people.csv", "--schema", "people.toml", "-k", "2", "--out", "out"]
 
 
+@pytest.mark.slow
 def test_cost_falls_along_a_log_grid_and_is_marked_as_not_private():
     result = run(*SWEEP, "--rho", "1e-6:100", "--points", "3", "--repeats", "7", "--columns", "x,y")
     assert "NOT PRIVATE" in result.stderr

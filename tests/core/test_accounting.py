@@ -73,6 +73,7 @@ def test_the_conversion_meets_the_theorems_formula_and_beats_the_simple_one(rho,
         assert e <= (r + 2 * mpmath.sqrt(-r * mpmath.log(d))) * (1 + 2e-6)
 
 
+@pytest.mark.slow
 @pytest.mark.theorem("isZCDP_isApproxDP_tight")
 @given(powers_of_ten(-6, 9), powers_of_ten(-30, -1))
 @example(Fraction(1), MILLIONTH)

@@ -30,6 +30,7 @@ def norms_squared(points):
     return (points.astype(np.int64) ** 2).sum(axis=1)
 
 
+@pytest.mark.slow
 @given(lattices_and_rows())
 def test_any_row_lands_in_the_ball_whatever_its_neighbours(case):
     lattice, rows = case

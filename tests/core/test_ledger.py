@@ -125,6 +125,7 @@ def race(path, start, successes):
         successes.value += 1
 
 
+@pytest.mark.slow
 @pytest.mark.theorem("ledger_isZCDP")
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_twenty_racing_processes_never_overspend(path):

@@ -34,6 +34,7 @@ def seeded(k=3, **options):
     return KMeans(k, **{"bounds": (-1, 1), "rho": 1, "insecure_seed": 0, **options})
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore")
 def test_it_passes_the_estimator_checks_except_for_reasons_of_privacy():
     model = seeded(bounds=(-10, 110), rho=10_000, n_iter=1)

@@ -201,6 +201,7 @@ def test_only_the_insecure_seed_fixes_the_noise_and_it_voids_the_guarantee(exper
     assert first["train"]["cost"] < 1.2 * 8 * 0.01
 
 
+@pytest.mark.slow
 def test_every_method_is_plotted_at_each_total_epsilon(experiment):
     flags = ["--baselines", "--epsilons=20,0.1", "--repeats=2", "--insecure-seed=0", "--out=plot"]
     ends = [r for r in experiment(*flags)[1]["results"] if r["stage"] != "Initialization"]
@@ -212,6 +213,7 @@ def test_every_method_is_plotted_at_each_total_epsilon(experiment):
     assert Path("plot/cost.png").read_bytes().startswith(b"\x89PNG")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "flags",
     [

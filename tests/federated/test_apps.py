@@ -67,6 +67,7 @@ def serve(grid, **changes):
     server.app(grid, Context(1, 0, {}, RecordDict(), settings))
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("ignore:There are too few clients")
 @pytest.mark.parametrize("neighbors", ["add-remove", "replace"])
 @pytest.mark.parametrize("unit", ["row", "client"])

@@ -95,6 +95,7 @@ def federations(draw):
     return [points(size).astype(np.int16) for size in sizes], statistics
 
 
+@pytest.mark.slow
 @given(federations(), st.sampled_from([16, 1 << 17]))
 def test_totals_are_the_sums_of_each_clients_own_contribution(federation, batch_entries):
     clients, statistics = federation

@@ -71,6 +71,7 @@ SERVER_ROWS = {
 }
 
 
+@pytest.mark.slow
 @both_units
 @pytest.mark.parametrize("public", SERVER_ROWS.values(), ids=SERVER_ROWS)
 def test_the_clusters_are_found_whatever_the_server_holds(unit, public):
@@ -261,6 +262,7 @@ def test_a_ledger_is_charged_once_a_fit_and_shared_by_clones(unit, tmp_path):
     assert ledger.remaining == Fraction(1, 2)
 
 
+@pytest.mark.slow
 @pytest.mark.theorem("receipt_sound")
 @both_units
 def test_lean_accepts_the_receipt_and_refuses_less_noise(unit, lean, tmp_path):

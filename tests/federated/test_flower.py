@@ -16,7 +16,10 @@ from epsilean.flower.local import HOST, Processes
 
 from support.commands import run
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs process groups")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(os.name != "posix", reason="needs process groups"),
+]
 
 # A program that starts another, says so in a file, and never ends.
 STUBBORN = """

@@ -16,6 +16,7 @@ def exported(lean):
     return index.export()
 
 
+@pytest.mark.slow
 def test_generated_files_are_current(exported):
     for path, text in generated.contents(exported).items():
         assert path.read_text(encoding="utf-8") == text, f"{path.name} is stale: run `make index`"
@@ -41,6 +42,7 @@ def test_every_claim_is_documented_and_closed_by_a_reference(exported):
         assert claim["proof"], claim["name"]
 
 
+@pytest.mark.slow
 def test_the_kernel_replays_every_proof(lean):
     # Named one by one, since a build folder keeps the files of modules that have been moved.
     result = project.run("leanchecker", *project.modules(ROOT), root=project.build())
@@ -67,6 +69,7 @@ def test_the_index_knows_what_a_claim_uses():
         assert not any(name in claims[other].rests_on for other in claim.rests_on), name
 
 
+@pytest.mark.slow
 def test_planted_escapes_are_found(lean):
     planted = """
         theorem Epsilean.Claims.unproved : 1 = 2 := sorry

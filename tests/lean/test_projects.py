@@ -146,6 +146,7 @@ def test_the_plugin_passes_only_proved_theorems(faulty, suite):
     assert len(failures) == 12
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("uses_links", [True, False])
 def test_a_link_that_is_made_while_a_test_runs_is_checked(suite, uses_links):
     late = "def test_{}():\n    @implements({!r})\n    def code(): pass\n"
@@ -163,6 +164,7 @@ def test_with_no_project_only_our_claims_pass_and_no_lean_runs(suite, monkeypatc
     assert "must be a string" in failures["test_number"]
 
 
+@pytest.mark.slow
 def test_a_wrong_folder_fails_the_marked_tests_with_its_cause(suite, tmp_path):
     source = marked(ours="property_3_3") + "def test_plain(): pass\n"
     failures = suite(source, "-o", f"lean_project={tmp_path}")

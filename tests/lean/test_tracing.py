@@ -5,7 +5,10 @@ import pytest
 
 from epsilean.lean import index, tracing
 
-pytestmark = pytest.mark.skipif(sys.version_info >= (3, 13), reason="lean-dojo needs Python < 3.13")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.version_info >= (3, 13), reason="lean-dojo needs Python < 3.13"),
+]
 
 CLAIM = "exponentialMechanism_isPureDP"
 

@@ -44,6 +44,8 @@ from support.statistic_cases import (
     up_to,
 )
 
+pytestmark = pytest.mark.slow
+
 client_sizes = st.lists(st.integers(0, 9), max_size=4)
 amounts = st.fractions(Fraction(1, 10**6), 10**12)
 SEARCH = settings(phases=[Phase.generate])

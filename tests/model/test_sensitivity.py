@@ -101,6 +101,7 @@ def check_sensitivity(kind, relation, total=exact_total, **options):
     check()
 
 
+@pytest.mark.slow
 @pytest.mark.theorem("clusterSums_sensitivity", "clusterCounts_sensitivity")
 @pytest.mark.theorem("clusterSpreads_sensitivity", "secondMoment_sensitivity")
 @pytest.mark.theorem("marginalCounts_sensitivity", "recodedCounts_sensitivity")
@@ -111,6 +112,7 @@ def test_one_row_moves_a_statistic_by_at_most_its_sensitivity(kind, neighbors):
     check_sensitivity(kind, Relation(neighbors, "row"))
 
 
+@pytest.mark.slow
 @pytest.mark.theorem("perClient_sensitivity")
 @pytest.mark.parametrize("neighbors", NEIGHBORS)
 @pytest.mark.parametrize("kind", ALL_KINDS)

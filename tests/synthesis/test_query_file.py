@@ -104,6 +104,7 @@ def read_or_refuse(queries):
         assert workload.countable or workload.matrix().shape == (workload.n_queries, 24)
 
 
+@pytest.mark.slow
 @settings(max_examples=3 * settings().max_examples)
 @given(documents | values | st.text())
 def test_any_value_is_read_or_refused_as_bad_input(queries):

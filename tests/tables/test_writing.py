@@ -33,6 +33,7 @@ def test_numbers_and_ordinary_labels_are_written_as_they_are(harmless):
 TEXTS = (st.text("=-+@'\",;\t\n aA1", max_size=4) | st.text(max_size=4)).map(trim)
 
 
+@pytest.mark.slow
 @given(TEXTS.filter(bool), st.lists(TEXTS, min_size=1, max_size=5, unique=True), st.booleans())
 @example("--", [""], False)
 @example("=x", ["=1", "-", "", "a\nb"], False)

@@ -77,6 +77,7 @@ def test_the_kernels_compute_the_definitions_of_a_moment(width, bound):
         assert np.array_equal(total, plain.second_moment(clipping, rows))
 
 
+@pytest.mark.slow
 def test_the_kernels_are_as_exact_without_wide_vectors(tmp_path):
     portable = {**os.environ, "NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
     tests = [__file__, "-k", "compute_the_definitions"]

@@ -159,6 +159,7 @@ def use(path):
         describe_guarantee(receipt.guarantee)
 
 
+@pytest.mark.slow
 @settings(max_examples=10 * settings().max_examples)
 @given(data=st.data())
 def test_any_value_in_any_field_raises_only_input_error(original, tmp_path_factory, data):

@@ -18,6 +18,8 @@ from epsilean.vault.engines.dask import DaskEngine
 from support.clusters import blobs
 from support.commands import run
 
+pytestmark = pytest.mark.slow
+
 ROWS = blobs(2000, 3, 3)[0]
 ROWS[[5, 700, 1999], 1] = np.nan
 FRAME = pd.DataFrame(ROWS, columns=["a", "b", "c"])

@@ -102,6 +102,7 @@ TYPED = st.one_of(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("column", [AMOUNT, AGE, CODE], ids=lambda column: column.name)
 @given(TYPED)
 @example(([b"1.", b".5", b"+1", b"1e5", b"-0", b"1.234"], pa.binary()))

@@ -253,6 +253,7 @@ def test_a_record_reads_the_same_whichever_parser_its_neighbors_call_for(save, r
     assert read(save(start + b"\nshort\n"), "replace")[:-1] == read(save(start), "replace")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["all quoted", "utf-16", "gzip", "xz", "parquet", "xlsx"])
 @given(st.floats(0, 1), st.integers(0, 9), st.binary(max_size=9), st.booleans())
 @example(0, 9, b"\xff\xfe\x00\x00", False)

@@ -95,6 +95,7 @@ CELLS = st.one_of(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("neighbors", ["add-remove", "replace"])
 @given(st.lists(st.tuples(CELLS, CELLS), max_size=6))
 def test_one_row_never_changes_how_another_is_read(neighbors, rows):

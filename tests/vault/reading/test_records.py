@@ -19,6 +19,8 @@ from epsilean.vault.reading.table import column_names, features_of, open_table
 
 from support.oracle import lean_oracle
 
+pytestmark = pytest.mark.slow
+
 SMOKER = {"smoker": {"values": ["yes", "no"]}}
 AGE = {"age": {"min": 0, "max": 100, "integer": True, "bins": 4}}
 NULLABLE_AGE = {"age": {**AGE["age"], "missing": [""]}}

@@ -16,6 +16,8 @@ from epsilean.vault.samplers.gaussian import Proposal
 from support.byte_streams import ScriptedBytes, geometric_script, streams
 from support.oracle import lean_oracle
 
+pytestmark = pytest.mark.slow
+
 # Around a byte, the kernels' limbs and limits, and the end of int64.
 EDGES = [8, 24, 47, 48, 54, 56, 59, 60, 61, 62, 63, 64, 95, 96]
 near_edges = st.builds(

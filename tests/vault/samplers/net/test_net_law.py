@@ -60,6 +60,7 @@ def law_of_bounds(rate):
     return normalized({(t, staircase(t)): staircase(t) * exp(-rate * t) for t in range(2, 200)})
 
 
+@pytest.mark.slow
 @pytest.mark.theorem("net_mixture_identity")
 @pytest.mark.parametrize(("knot", "rounds"), [(0, 1), (3, 1), (3, 2), (12, 2)])
 def test_wherever_the_knots_are_every_bound_keeps_its_exact_weight(knot, rounds):
@@ -74,6 +75,7 @@ def test_wherever_the_knots_are_every_bound_keeps_its_exact_weight(knot, rounds)
         assert law[outcome] == pytest.approx(expected[outcome], rel=1e-6 if rounds == 1 else 1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.theorem("net_mixture_identity")
 def test_draws_from_beyond_the_last_knot_fit_their_law_and_not_a_nearby_one():
     source, rate = ByteSource.seeded(0), Fraction(2, 5)
@@ -82,6 +84,7 @@ def test_draws_from_beyond_the_last_knot_fit_their_law_and_not_a_nearby_one():
     assert p_value(draws, law_of_bounds(rate * 1.2)) < FALSE_ALARM
 
 
+@pytest.mark.slow
 @pytest.mark.theorem("netHistogram_eq_netMech")
 @every_class
 def test_draws_fit_the_law_and_not_one_with_a_larger_epsilon(queries):

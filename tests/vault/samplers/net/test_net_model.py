@@ -22,6 +22,8 @@ from support.byte_streams import ScriptedBytes, streams
 from support.nets import all_histograms, brute_scores, matrix_of
 from support.oracle import lean_oracle
 
+pytestmark = pytest.mark.slow
+
 histograms = st.lists(st.integers(0, 6), min_size=1, max_size=5)
 classes = st.sampled_from(["thresholds", "points"])
 
