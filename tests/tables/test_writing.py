@@ -31,17 +31,20 @@ def test_numbers_and_ordinary_labels_are_written_as_they_are(harmless):
 
 
 TEXTS = (st.text("=-+@'\",;\t\n aA1", max_size=4) | st.text(max_size=4)).map(trim)
+# A zero byte in a header means UTF-16, or a file that is not text.
+NAMES = TEXTS.filter(lambda name: name and "\0" not in name)
 
 
 @pytest.mark.slow
-@given(TEXTS.filter(bool), st.lists(TEXTS, min_size=1, max_size=5, unique=True), st.booleans())
+@given(NAMES, st.lists(TEXTS, min_size=1, max_size=5, unique=True), st.booleans())
 @example("--", [""], False)
 @example("=x", ["=1", "-", "", "a\nb"], False)
 def test_what_is_written_reads_back_into_the_same_cells(tmp_path_factory, name, values, wide):
     # The one clash: a category that is spelled like another one defused.
     values = [value for value in values if not (value[:1] == "'" and value[1:] in values)]
     names = [name, "other"] if wide else [name]
-    schema = load_schema({each: {"values": values} for each in names})
+    columns = {each: {"values": values} for each in names}
+    schema = load_schema({"columns": columns, "file": {"multiline": True}})
     path = tmp_path_factory.getbasetemp() / "written.csv"
     path.write_bytes(csv_bytes(names, [[value] * len(names) for value in values]))
     [codes] = open_table(path, schema, "add-remove").codes()

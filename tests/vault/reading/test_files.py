@@ -267,3 +267,15 @@ def test_only_input_errors_come_out_of_a_damaged_file(save, form, place, cut, ju
         repairs = open_table(path, SCHEMA, "replace").check()
         assert all(message.isprintable() for message in repairs.messages())
         assert all(0 <= row[0] <= 9000 and row[1] + row[2] == 1 for row in read(path))
+
+
+@pytest.mark.slow
+def test_damage_to_any_byte_of_a_parquet_footer_does_not_abort_the_process(save):
+    content = FORMS["parquet"]
+    footer, refused = int.from_bytes(content[-8:-4], "little"), 0
+    for at in range(len(content) - 8 - footer, len(content) - 8):
+        try:
+            open_table(save(content[:at] + b"\0" + content[at + 1 :]), SCHEMA, "replace").check()
+        except InputError:
+            refused += 1
+    assert 0 < refused < footer

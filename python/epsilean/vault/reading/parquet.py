@@ -103,9 +103,12 @@ def _batches(part: Path, file: Any, group: int, names: set[str], rows: int) -> I
                 f"Column {quoted(field.name)} of {printable(str(part))} holds lists or records. "
                 "Leave it out, or save one value to a cell."
             )
-    stored = file.metadata.row_group(group)
-    columns = {index: stored.column(index) for index in range(stored.num_columns)}
-    columns = {index: it for index, it in columns.items() if it.path_in_schema in names}
+    # Asked for a column's damaged metadata, Arrow aborts the process. Reading a row raises instead.
+    if next(file.iter_batches(1, [group], list(names), use_threads=False), None) is None:
+        return
+    stored, schema = file.metadata.row_group(group), file.schema
+    used = (index for index in range(stored.num_columns) if schema.column(index).path in names)
+    columns = {index: stored.column(index) for index in used}
     size = sum(_bytes_per_row(file, column, index) for index, column in columns.items())
     coded = [index for index, column in columns.items() if _is_repeated_text(column)]
     with _opened(part, metadata=file.metadata, read_dictionary=coded) as reader:
