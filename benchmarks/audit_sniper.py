@@ -2,7 +2,7 @@
 
 Each claims ε = 0.1. Outputs are rounded to a grid, so that float bits leak nothing. DP-Sniper's
 figures are the reference results in eth-sri/dp-sniper (ee087b2): bounds at 90% confidence from
-2e8 final samples, by the better of its two classifiers.
+2e8 final samples, by the better of its two classifiers, or for LaplaceParallel by the linear one.
 """
 
 import argparse
