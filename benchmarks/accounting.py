@@ -87,7 +87,7 @@ def main() -> bool:
     met &= report("Curator, costs 1/p for each prime p", time_curator(awkward))
     charges, check = time_ledger(awkward)
     met &= report("Ledger, costs 1/p for each prime p", charges)
-    print(f"\nA release also checks every earlier entry, which takes {check:.1f} s at {SPENDS:,}.")
+    print(f"\nListing and checking every entry takes {check:.1f} s at {SPENDS:,}.")
     return met
 
 

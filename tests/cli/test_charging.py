@@ -171,11 +171,10 @@ def test_any_ending_after_the_charge_says_that_it_charged(monkeypatch, ending, s
 
 
 @pytest.mark.parametrize("no", [False, np.False_])
-def test_false_is_not_a_seed_and_true_is_refused(no):
+def test_false_is_not_a_seed(no):
     model = KMeans(1, bounds=(0, 1), rho=1, insecure_seed=no)
     assert model.fit(np.zeros((9, 1))).receipt_["private"]
-    with pytest.raises(ValueError, match="whole number"):
-        model.set_params(insecure_seed=True).fit(np.zeros((9, 1)))
+    assert not model.set_params(insecure_seed=0).fit(np.zeros((9, 1))).receipt_["private"]
 
 
 def test_the_tables_are_kept_when_there_is_room_for_nothing_else(monkeypatch):
