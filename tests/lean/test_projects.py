@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tomllib
 from copy import deepcopy
+from unittest.mock import patch
 
 import pytest
 
@@ -64,7 +65,6 @@ def faulty(faulty_project, monkeypatch):
 def suite(tmp_path, monkeypatch):
     """Run a file of tests with the plugin alone, and return each one's failure, or None."""
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
-    monkeypatch.setattr(links, "FOREIGN", {})
 
     def run_suite(source, *options):
         failures = {}
@@ -77,7 +77,9 @@ def suite(tmp_path, monkeypatch):
         file = tmp_path / f"test_{tmp_path.name}.py"
         file.write_text(f"import pytest\nfrom epsilean.audit import implements\n{source}")
         strict = ("--strict-markers", "--import-mode=importlib", "-pno:cacheprovider")
-        pytest.main([str(file), *PLUGIN, *strict, *options], plugins=[Listener()])
+        # Our own suite runs the plugin too, and must not see the other's links.
+        with patch.object(links, "FOREIGN", {}):
+            pytest.main([str(file), *PLUGIN, *strict, *options], plugins=[Listener()])
         return failures
 
     return run_suite

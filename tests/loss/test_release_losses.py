@@ -197,7 +197,7 @@ def test_each_selection_of_a_marginal_stays_within_its_epsilon(case, seed):
 @pytest.mark.parametrize("title", titled("Adaptive"))
 @loss_test(DOUBLED_CHOICE_RHO)
 @examples(3)
-@example(case=FAR_ROW, seed=0)
+@example(case=FAR_ROW, seed=1)  # here a selection loses all that it is charged
 @given(case=cases, seed=seeds)
 def test_each_selection_of_a_marginal_stays_within_its_rho(title, case, seed):
     for spread, charge in selections(title, case, seed):

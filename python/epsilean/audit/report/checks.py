@@ -120,7 +120,7 @@ def lloyd_replacing(samples: int = 5_000) -> list[Finding]:
     mechanism = mechanisms.lloyd(plan_for(rho=1.5, neighbors="replace"), 1, 1, sizes=False)
     pair = np.array([[-10.0], [0], [0], [0]]), np.array([[10.0], [0], [0], [0]])
     # Without the last counts, the claim is for two thirds of the ρ that is charged.
-    bounds = {"noisyLloyd_fromMean_isZCDP": 1.0}
+    bounds = {"noisyLloyd_calibrated_isZCDP": 1.5, "noisyLloyd_fromMean_isZCDP": 1.0}
     return sampled(
         "Noisy Lloyd's centres, replacing a far row", mechanism, pair, samples, rho=bounds
     )
