@@ -85,6 +85,29 @@ def test_real_supernodes_match_the_local_engine_bit_for_bit(sites, tmp_path, mon
     assert Path("flower/centers.csv").read_bytes() == Path("local/centers.csv").read_bytes()
 
 
+LATE_START = """
+from datetime import timedelta
+from flwr.supercore.corestate import in_memory_corestate as states
+from flwr.supercore.object_store import ObjectStoreFactory
+from flwr.supernode.nodestate import NodeStateFactory
+from epsilean.flower.patient import extend_the_limit
+
+def survives_a_minute():
+    state, clock = NodeStateFactory(ObjectStoreFactory()).state(), states.now
+    token = state.claim_task(state.create_task("flwr-clientapp", run_id=1))
+    states.now = lambda: clock() + timedelta(seconds=60)
+    return state.get_task_by_token(token) is not None
+
+print(survives_a_minute(), extend_the_limit() or survives_a_minute())
+"""
+
+
+def test_an_app_that_is_slow_to_start_is_awaited():
+    """This asks Flower's own state, and so fails if a later Flower keeps its limit elsewhere."""
+    printed = subprocess.check_output([sys.executable, "-c", LATE_START], text=True)
+    assert printed.split() == ["False", "True"]
+
+
 def test_a_program_that_stops_ends_the_run_and_all_the_others(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with Processes(tmp_path) as processes:

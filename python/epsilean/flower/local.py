@@ -21,12 +21,13 @@ import tomli_w
 from epsilean import vault
 from epsilean.errors import InputError
 from epsilean.extras import require_extra
+from epsilean.flower.patient import START_SECONDS
 from epsilean.flower.relay import RelayedExchange
 
 HOST = "127.0.0.1"
 # Each site takes three processes, and some hundreds of megabytes.
 MAX_LOCAL_SITES = 32
-_START_SECONDS = 300
+_PATIENT = (sys.executable, "-P", "-m", "epsilean.flower.patient")
 
 _APP = {
     "publisher": "epsilean",
@@ -145,18 +146,15 @@ def _federation(files: Sequence[Path]) -> Iterator[vault.Exchange]:
         _write_toml(folder / "config.toml", {"superlink": connection})
         listening = ("--insecure", "--host", HOST, "--port")
         # The SuperLink would start its executor out of our reach, so that is started here.
-        processes.start(
-            "The SuperLink", "flower-superlink", *listening, port, "--isolation=process"
-        )
-        processes.wait_until(lambda: _is_listening(port), _START_SECONDS)
+        link = ("flower-superlink", *listening, port, "--isolation=process")
+        processes.start("The SuperLink", *_PATIENT, *link)
+        processes.wait_until(lambda: _is_listening(port), START_SECONDS)
         processes.start(
             "The server", "flower-superexec", "--insecure", "--runtime-api-address", address
         )
         for number, (file, site_port) in enumerate(zip(files, site_ports, strict=True)):
-            config_file = _write_toml(
-                folder / f"site-{number}.toml", {"data": str(file.absolute())}
-            )
-            site = ("--superlink", address, "--node-config", config_file)
-            processes.start(f"The site of {file}", "flower-supernode", *listening, site_port, *site)
+            config = _write_toml(folder / f"site-{number}.toml", {"data": str(file.absolute())})
+            node = ("flower-supernode", *listening, site_port, "--superlink", address)
+            processes.start(f"The site of {file}", *_PATIENT, *node, "--node-config", config)
         processes.start("The run", "flwr", "run", app, "own", "--stream")
         yield RelayedExchange(folder, len(files), processes.wait_until)

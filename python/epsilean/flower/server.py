@@ -10,7 +10,7 @@ from typing import Any
 
 from flwr.app import Context
 from flwr.serverapp import Grid, ServerApp
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic_core import core_schema as core
 
 from epsilean import vault
 from epsilean.clustering.features import read_box
@@ -20,49 +20,42 @@ from epsilean.errors import BudgetExceeded, InputError
 from epsilean.flower.grid import DEFAULT_TIMEOUT, GridExchange
 from epsilean.flower.relay import relay
 from epsilean.release.wording import PERSON_AT_SITES
+from epsilean.tables.shapes import ANYTHING, TEXT, Shape
 from epsilean.terminal.clusters import say_clusters
 from epsilean.terminal.printing import say
 from epsilean.terminal.releasing import release
-from epsilean.text import suggestion
 
 _TERMS = (
     *("epsilon", "delta", "rho", "neighbors", "unit", "person", "title", "about"),
     *("rows-per-person", "ledger", "insecure-seed"),
 )
+_REQUIRED = ("sites", "schema", "k", "out")
+# The vault checks the terms, and the job checks `k`.
+_SETTINGS = Shape(
+    **dict.fromkeys((*_TERMS, "k"), (ANYTHING, "")),
+    **dict.fromkeys(("schema", "out", "columns", "public-data"), (TEXT, "text in quotes")),
+    **dict.fromkeys(
+        ("sites", "timeout"), (core.int_schema(ge=1, le=MAX_CLIENTS), "a positive whole number")
+    ),
+)
 
 app = ServerApp()
 
 
-class _Settings(BaseModel):
-    """Those that are not terms. The vault checks the terms, and the job checks `k`."""
-
-    model_config = ConfigDict(strict=True, extra="forbid")
-    sites: int = Field(ge=1, le=MAX_CLIENTS)
-    schema_file: str = Field(alias="schema")
-    k: Any
-    out: str
-    columns: str | None = None
-    public_data: str | None = Field(None, alias="public-data")
-    timeout: int = Field(DEFAULT_TIMEOUT, ge=1, le=MAX_CLIENTS)
-
-
-def _read_settings(config: Mapping[str, Any]) -> tuple[_Settings, vault.Terms]:
+def _release(grid: Grid, config: Mapping[str, Any]) -> None:
     # TOML has no null, so an empty text means "not set".
-    given = {name: value for name, value in config.items() if value != ""}
-    terms = {name.replace("-", "_"): given.pop(name) for name in _TERMS if name in given}
-    try:
-        return _Settings.model_validate(given), vault.Terms(**terms)
-    except ValidationError as error:
-        fault = min(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
-    name = str(fault["loc"][0])
-    known = [*_TERMS, *(field.alias or key for key, field in _Settings.model_fields.items())]
-    messages = {
-        "extra_forbidden": f"There is no setting {name!r}.{suggestion(name, known)}",
-        "missing": f"Add the setting {name!r} under [tool.flwr.app.config].",
-        "string_type": f"The setting {name!r} must be text in quotes, not {fault['input']!r}.",
-    }
-    number = f"The setting {name!r} must be a positive whole number."
-    raise InputError(messages.get(fault["type"], number))
+    stated = {name: value for name, value in config.items() if value != ""}
+    given = _SETTINGS.check(stated, "The run's configuration")
+    if missing := [name for name in _REQUIRED if name not in given]:
+        raise InputError(f"Add the setting {missing[0]!r} under [tool.flwr.app.config].")
+    terms = vault.Terms(**{name.replace("-", "_"): given[name] for name in _TERMS if name in given})
+    space = read_box(given["schema"], given.get("columns"), terms.id_column)
+    job = FederatedJob.checked(space, given["k"], given.get("public-data"), engine="flower")
+    count, timeout = given["sites"], given.get("timeout", DEFAULT_TIMEOUT)
+    sites = vault.Sites(count, lambda: nullcontext(GridExchange(grid, count, timeout)))
+    release(job, sites, terms, Path(given["out"]), show=say_clusters)
+    if terms.id_column:
+        say(PERSON_AT_SITES)
 
 
 @app.main()
@@ -71,16 +64,7 @@ def main(grid: Grid, context: Context) -> None:
         relay(grid, Path(str(context.run_config["relay"])))
         return
     try:
-        settings, terms = _read_settings(context.run_config)
-        space = read_box(settings.schema_file, settings.columns, terms.id_column)
-        job = FederatedJob.checked(space, settings.k, settings.public_data, engine="flower")
-        sites = vault.Sites(
-            settings.sites,
-            lambda: nullcontext(GridExchange(grid, settings.sites, settings.timeout)),
-        )
-        release(job, sites, terms, Path(settings.out), show=say_clusters)
-        if terms.id_column:
-            say(PERSON_AT_SITES)
+        _release(grid, context.run_config)
     except (InputError, BudgetExceeded) as refusal:
         # Flower marks the run as failed and logs the traceback, which would bury the message.
         raise refusal.with_traceback(None) from None

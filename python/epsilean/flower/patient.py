@@ -1,0 +1,26 @@
+"""Runs one of Flower's programs, and gives the apps that it starts longer to come up.
+
+Flower starts a process for each message, and abandons one that is silent for its first 30 seconds.
+The message then has no reply, and the run waits out its timeout. Many sites on one machine, or a
+busy machine, start more slowly than that. Flower has no setting for the limit.
+"""
+
+import sys
+from importlib.metadata import entry_points
+
+START_SECONDS = 300
+_LIMIT = "HEARTBEAT_DEFAULT_INTERVAL"
+
+
+def extend_the_limit() -> None:
+    """Each module that has imported the constant holds its own copy."""
+    for name, module in list(sys.modules.items()):
+        if name.startswith("flwr.") and _LIMIT in vars(module):
+            setattr(module, _LIMIT, START_SECONDS)
+
+
+if __name__ == "__main__":
+    del sys.argv[0]
+    program = entry_points(group="console_scripts")[sys.argv[0]].load()
+    extend_the_limit()
+    program()
