@@ -1,7 +1,6 @@
 import json
 import re
 import shutil
-from dataclasses import replace
 from functools import cache, partial
 
 import pytest
@@ -69,7 +68,7 @@ def test_the_command_writes_a_page_with_every_row_statement_and_link(few_checks,
     assert [source["id"] for source in data["sources"]] == ["net", "zcdp", "lloyd", "feddp"]
     assert all(escape(row["says"]) in html for s in data["sources"] for row in s["rows"])
     for name, claim in index.claims().items():
-        assert escape(claim.statement) in html
+        assert escape(claim["statement"]) in html
         for side in ("code", "tests"):
             links = citations.shipped()[side]
             assert data["claims"][name][side] == links.get(name, [])
@@ -200,7 +199,7 @@ def test_a_name_that_is_not_in_the_index_is_an_error(few_checks, monkeypatch):
 
 def test_a_claim_that_rests_on_another_axiom_is_not_proved(monkeypatch):
     claims = dict(index.claims())
-    claims["uniform_law"] = replace(claims["uniform_law"], axioms=("sorryAx",))
+    claims["uniform_law"] = claims["uniform_law"] | {"axioms": ["sorryAx"]}
     monkeypatch.setattr(index, "claims", lambda: claims)
     built = report.build_report(reproduced(), None, CHECKED)
     assert (built["proved"], built["passed"]) == (False, False)
@@ -291,7 +290,7 @@ def test_a_trace_adds_proof_steps_and_what_they_rest_on():
         return {"proof": "by exact <a>", "premises": list(premises), "steps": [step]}
 
     trace = {
-        index.claims()["property_3_3"].proof.name: theorem("near", "Nat.le_refl"),
+        index.claims()["property_3_3"]["proof"]["name"]: theorem("near", "Nat.le_refl"),
         "near": theorem("far"),
         "far": theorem(),
         "unused": theorem(),

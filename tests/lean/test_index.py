@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from epsilean.lean import citations, generated, index, project
+from epsilean.lean import citations, generated, index, mathlib, project
 
 from support.commands import run
 
@@ -73,13 +73,13 @@ def test_both_headline_theorems_lead_to_their_code_and_tests():
 
 def test_the_index_knows_what_a_claim_uses():
     claims = index.claims()
-    assert {"Epsilean.IsDP", "Epsilean.netMech"} <= set(claims["property_3_3"].definitions)
-    assert {"sauer_shelah", "corollary_3_5"} <= set(claims["theorem_3_10"].rests_on)
+    assert {"Epsilean.IsDP", "Epsilean.netMech"} <= set(claims["property_3_3"]["definitions"])
+    assert {"sauer_shelah", "corollary_3_5"} <= set(claims["theorem_3_10"]["rests_on"])
     # Privacy needs no utility, and the lemma that closes two claims makes no edge between them.
-    assert "corollary_3_5" not in claims["property_3_3"].rests_on
-    assert "bernoulliExp_law" not in claims["bernoulli_law"].rests_on
+    assert "corollary_3_5" not in claims["property_3_3"]["rests_on"]
+    assert "bernoulliExp_law" not in claims["bernoulli_law"]["rests_on"]
     for name, claim in claims.items():
-        assert not any(name in claims[other].rests_on for other in claim.rests_on), name
+        assert not any(name in claims[other]["rests_on"] for other in claim["rests_on"]), name
 
 
 @pytest.mark.slow
@@ -107,8 +107,20 @@ def test_planted_escapes_are_found(lean):
     assert generated.contents(broken)[index.PATH] != index.PATH.read_text(encoding="utf-8")
 
 
+def link_faults(links, claims):
+    """List the names that do not exist, and the claims about running code that have no test."""
+    unknown = [
+        f"{places[0]} names {name}, which is not a claim"
+        for side in ("code", "tests")
+        for name, places in links[side].items()
+        if name not in claims
+    ]
+    untested = [f"no test exercises {name}" for name in links["code"] if name not in links["tests"]]
+    return unknown + untested
+
+
 def test_every_link_names_a_claim_and_every_implemented_claim_has_a_test():
-    assert citations.faults(citations.scan(ROOT), set(index.claims())) == []
+    assert link_faults(citations.scan(ROOT), set(index.claims())) == []
 
 
 def test_broken_links_are_found(tmp_path):
@@ -116,7 +128,7 @@ def test_broken_links_are_found(tmp_path):
     (tmp_path / "python/code.py").write_text('@implements("real", "lonely")\ndef f(): ...\n')
     (tmp_path / "tests").mkdir()
     (tmp_path / "tests/test_it.py").write_text('@pytest.mark.theorem("real", "gone")\ndef t(): ...')
-    assert citations.faults(citations.scan(tmp_path), {"real", "lonely"}) == [
+    assert link_faults(citations.scan(tmp_path), {"real", "lonely"}) == [
         "tests/test_it.py::t names gone, which is not a claim",
         "no test exercises lonely",
     ]
@@ -144,6 +156,17 @@ def test_a_claim_is_shown_with_the_definitions_behind_it():
     assert "class RealField" in run("lean", "theorems", "RealField").stdout
     several = run("lean", "theorems", "IsValid")
     assert (several.exit_code, "Lloyd.IsValid" in several.stderr) == (2, True)
+
+
+def test_the_claims_in_mathlibs_terms_are_listed_and_shown():
+    listed = run("lean", "theorems").stdout.splitlines()
+    in_mathlib = [f"mathlib/{claim['name']}" for claim in mathlib.shipped()["claims"]]
+    assert [line for line in listed if not line.startswith(" ")] == [*index.claims(), *in_mathlib]
+    shown = run("lean", "theorems", "mathlib/property_3_3").stdout
+    for text in ("Stated at: mathlib/", "Multiset X", "def expMech", "::sample_net", "Test: "):
+        assert text in shown
+    assert "Stated at: Proofs/" in run("lean", "theorems", "property_3_3").stdout
+    assert "Stated at: mathlib/" in run("lean", "theorems", "theorem_5_1").stdout
 
 
 def test_the_pinned_versions_agree(exported):

@@ -76,16 +76,16 @@ def theorems(
 ) -> None:
     """List the proved claims, or show one with its definitions, code and tests.
 
-    This needs no Lean, except with --project.
+    Those named mathlib/... are in Mathlib's terms. This needs no Lean, except with --project.
 
     \b
     Example:
       epsilean lean theorems property_3_3
     """
-    from epsilean.lean import catalog, external, reading
+    from epsilean.lean import external, reading
 
     if project is None:
-        known = catalog.shipped()
+        known = reading.both_packages()
         listed = known.claims
     else:
         prepare_project(project)

@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
@@ -10,13 +10,16 @@ from textwrap import dedent
 from typing import Any
 
 from epsilean.lean import citations, index, project
+from epsilean.lean.index import Entry
 
-# An entry of the index, whose position also has the `source` that stands there.
-Entry = dict[str, Any]
+# The two packages name some claims alike, so those in Mathlib's terms take this prefix.
+IN_MATHLIB = "mathlib/"
 
 
 @dataclass(frozen=True)
 class Catalog:
+    """Entries of the index, each with the `source` that stands at its position."""
+
     claims: dict[str, Entry]
     definitions: dict[str, Entry]
     links: dict[str, citations.Citations]
@@ -25,10 +28,8 @@ class Catalog:
 
     def definitions_behind(self, entries: Iterable[Entry]) -> list[str]:
         """Name every definition needed to read the entries, the nearest first."""
-        found = list(dict.fromkeys(name for entry in entries for name in entry["definitions"]))
-        for name in found:
-            found += [used for used in self.definitions[name]["definitions"] if used not in found]
-        return found
+        mentioned = (name for entry in entries for name in entry["definitions"])
+        return reachable(mentioned, lambda name: self.definitions[name]["definitions"])
 
     def python_at(self, place: str) -> dict[str, Any] | None:
         """Return the `line` and `source` of "path::function", or None if it is not there."""
@@ -43,6 +44,14 @@ class Catalog:
         first = min(part.lineno for part in (node, *node.decorator_list)) if names else 1
         last = node.end_lineno if names else len(lines)
         return {"line": first, "source": dedent("\n".join(lines[first - 1 : last]))}
+
+
+def reachable(start: Iterable[str], following: Callable[[str], Iterable[str]]) -> list[str]:
+    """List the given names and all that follow from them, the nearest first."""
+    found = list(dict.fromkeys(start))
+    for name in found:
+        found += [other for other in following(name) if other not in found]
+    return found
 
 
 @lru_cache(maxsize=256)
@@ -69,7 +78,7 @@ def shipped() -> Catalog:
     """Return epsilean's own catalog. This needs no Lean."""
     roots = [project.sources()]
     return Catalog(
-        with_sources(map(asdict, index.claims().values()), roots),
+        with_sources(index.claims().values(), roots),
         with_sources(index.shipped()["definitions"], roots),
         citations.shipped(),
         project.checkout_file,
@@ -79,7 +88,8 @@ def shipped() -> Catalog:
 def matches(name: str, names: Iterable[str]) -> list[str]:
     """Return the name itself if it is known, or else those that it is short for."""
     known = list(names)
-    return [name] if name in known else [full for full in known if full.endswith(f".{name}")]
+    endings = (f".{name}", f"/{name}")
+    return [name] if name in known else [full for full in known if full.endswith(endings)]
 
 
 def hint(name: str, names: Iterable[str]) -> str:

@@ -74,19 +74,6 @@ def scan(root: Path) -> dict[str, Citations]:
     return scan_files(root, [*root.glob("python/**/*.py"), *root.glob("tests/**/test_*.py")])
 
 
-def faults(citations: dict[str, Citations], claims: set[str]) -> list[str]:
-    """List the names that do not exist, and the claims about running code that have no test."""
-    code, tests = citations["code"], citations["tests"]
-    unknown = [
-        f"{places[0]} names {name}, which is not a claim"
-        for side in (code, tests)
-        for name, places in side.items()
-        if name not in claims
-    ]
-    untested = [f"no test exercises {name}" for name in code if name not in tests]
-    return unknown + untested
-
-
 @cache
 def shipped() -> dict[str, Citations]:
     """Return the scan that ships in the package."""

@@ -12,7 +12,8 @@ from filelock import FileLock
 
 from epsilean.errors import InputError
 from epsilean.lean import catalog, citations, index, project, toolchain
-from epsilean.lean.catalog import Catalog, Entry
+from epsilean.lean.catalog import Catalog
+from epsilean.lean.index import Entry
 from epsilean.text import staged
 
 _LAKEFILES = ("lakefile.toml", "lakefile.lean")
@@ -44,11 +45,6 @@ def lake_folder(folder: Path) -> Path:
     return within[0].resolve()
 
 
-def _lake_errors(output: str) -> str:
-    """Start from the first error, which is the cause of the rest."""
-    return output[max(output.find("error:"), 0) :][:4000]
-
-
 def _lake(root: Path, *arguments: str | Path) -> str:
     result = project.lake("--keep-toolchain", *arguments, root=root)
     if "unknown module `Tools.Index`" in result.stdout:
@@ -56,7 +52,8 @@ def _lake(root: Path, *arguments: str | Path) -> str:
             f"The project in {root} does not require epsilean. Add it to its lakefile."
         )
     if result.returncode:
-        output = _lake_errors(result.stdout)
+        # The first error is the cause of the rest.
+        output = result.stdout[max(result.stdout.find("error:"), 0) :][:4000]
         raise InputError(f"The project in {root} does not build. Mend it.\n{output}")
     return result.stdout
 

@@ -3,7 +3,6 @@
 import json
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 from subprocess import CompletedProcess
@@ -15,31 +14,10 @@ from epsilean.lean import project
 PATH = Path(__file__).with_name("theorems.json")
 ALLOWED_AXIOMS = frozenset({"propext", "Classical.choice", "Quot.sound"})
 
-
-@dataclass(frozen=True)
-class Position:
-    """Where a declaration stands, its docstring included."""
-
-    name: str
-    file: str
-    line: int
-    end_line: int
-
-
-@dataclass(frozen=True)
-class Claim:
-    """A theorem of `Proofs/Claims.lean`, and the theorem whose name closes it."""
-
-    name: str
-    statement: str
-    docstring: str
-    axioms: tuple[str, ...]
-    position: Position
-    proof: Position | None
-    definitions: tuple[str, ...] = ()
-    """The definitions that the statement mentions."""
-    rests_on: tuple[str, ...] = ()
-    """The other claims that the proof uses, at any depth."""
+# A claim or a definition: its `name`, `statement`, `docstring` and `position`, and the
+# `definitions` that it mentions. A claim also has its `axioms`, the position of the `proof` that
+# closes it, and the other claims that it `rests_on`, at any depth.
+Entry = dict[str, Any]
 
 
 @cache
@@ -50,21 +28,9 @@ def shipped() -> dict[str, Any]:
 
 
 @cache
-def claims() -> dict[str, Claim]:
+def claims() -> dict[str, Entry]:
     """Return the shipped claims by name, in their file's order."""
-    return {
-        entry["name"]: Claim(
-            entry["name"],
-            entry["statement"],
-            entry["docstring"],
-            tuple(entry["axioms"]),
-            Position(**entry["position"]),
-            entry["proof"] and Position(**entry["proof"]),
-            tuple(entry["definitions"]),
-            tuple(entry["rests_on"]),
-        )
-        for entry in shipped()["claims"]
-    }
+    return {entry["name"]: entry for entry in shipped()["claims"]}
 
 
 def export(extra_source: str = "") -> dict[str, Any]:

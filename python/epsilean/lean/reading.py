@@ -1,13 +1,24 @@
-"""Claims and definitions as text for the terminal."""
+"""The claims of both packages, and their text for the terminal."""
 
+from dataclasses import replace
 from textwrap import fill, indent, shorten
 
 from epsilean.errors import InputError
-from epsilean.lean import catalog
-from epsilean.lean.catalog import Catalog, Entry
+from epsilean.lean import catalog, mathlib
+from epsilean.lean.catalog import IN_MATHLIB, Catalog
+from epsilean.lean.index import Entry
 
 # Reals, sums and distributions stand behind nearly every claim, and would bury its own terms.
 _FOUNDATIONS = ("Proofs/Analysis/", "Proofs/Probability/Dist.lean")
+
+
+def both_packages() -> Catalog:
+    core, other = catalog.shipped(), mathlib.catalog()
+    claims = dict(core.claims)
+    for name, claim in other.claims.items():
+        beneath = [IN_MATHLIB + each for each in claim["rests_on"]]
+        claims[IN_MATHLIB + name] = claim | {"name": IN_MATHLIB + name, "rests_on": beneath}
+    return replace(core, claims=claims, definitions=other.definitions | core.definitions)
 
 
 def listing(claims: dict[str, Entry]) -> str:
@@ -49,7 +60,8 @@ def _definition(entry: Entry) -> str:
 
 
 def _claim(claim: Entry, known: Catalog) -> str:
-    name, links = claim["name"], known.links
+    # A claim in Mathlib's terms shares the code and the tests of its namesake.
+    name, links = claim["name"].removeprefix(IN_MATHLIB), known.links
     lines = [f"Stated at: {_where(claim)}", f"Axioms: {', '.join(claim['axioms']) or 'none'}"]
     if claim["rests_on"]:
         lines.append(f"Rests on: {', '.join(claim['rests_on'])}")

@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypedDict
+from unittest.mock import patch
 
 from epsilean.errors import InputError
 from epsilean.lean import project, toolchain
@@ -60,14 +61,9 @@ _EXTRACTOR_EDITS = (
 
 
 def _import_offline() -> ModuleType:
-    environment = dict(os.environ)
-    os.environ.pop("GITHUB_ACCESS_TOKEN", None)
-    os.environ.update(_OFFLINE)
-    try:
+    with patch.dict(os.environ, _OFFLINE):
+        os.environ.pop("GITHUB_ACCESS_TOKEN", None)
         import lean_dojo
-    finally:
-        os.environ.clear()
-        os.environ.update(environment)
     module: ModuleType = lean_dojo
     return module
 
@@ -143,7 +139,7 @@ def _parse(dojo: ModuleType, folder: Path, file: str) -> Trace:
 
 
 def trace(
-    files: Sequence[str] | None = None, progress: Callable[[int, int], None] | None = None
+    files: Sequence[str] | None = None, progress: Callable[[int, int], None] = lambda *_: None
 ) -> Trace:
     """Trace the given files of the project, or all of `Proofs/`."""
     dojo = _import_offline()
@@ -156,18 +152,14 @@ def trace(
         shutil.copytree(root / "Proofs", folder / "Proofs")
         shutil.copytree(project.library(root) / "Proofs", project.library(folder) / "Proofs")
         _build_extractor(dojo, folder)
-
-        def extract(file: str) -> str:
-            _lean(folder, "--run", "Trace.lean", file)
-            return file
-
         # Each Lean process takes up to two gigabytes.
         pool = ThreadPoolExecutor(min(4, os.cpu_count() or 1))
         try:
-            for done, file in enumerate(pool.map(extract, files), start=1):
+            runs = {file: pool.submit(_lean, folder, "--run", "Trace.lean", file) for file in files}
+            for done, (file, run) in enumerate(runs.items(), start=1):
+                run.result()
                 theorems |= _parse(dojo, folder, file)
-                if progress:
-                    progress(done, len(files))
+                progress(done, len(files))
         finally:
             pool.shutdown(cancel_futures=True)
     return theorems

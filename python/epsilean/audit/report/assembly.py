@@ -16,7 +16,8 @@ from pydantic import BaseModel, Field, ValidationError
 from epsilean.audit.report import analysts, checks, faults, proofs, testing
 from epsilean.audit.report.findings import FALSE_ALARM, Check, Finding, Outcome
 from epsilean.errors import InputError, VerificationError
-from epsilean.lean import catalog, project, toolchain, tracing
+from epsilean.lean import catalog, project, reading, toolchain, tracing
+from epsilean.lean.index import Entry
 
 FORMAT = "epsilean-audit"
 VERSION = 1
@@ -111,7 +112,7 @@ def build_report(
     tested: Sequence[Outcome] = (),
 ) -> Report:
     """Return the report on this installation. `checked` is what `check_proofs` found."""
-    listed, known = sources(), proofs.both_catalogs()
+    listed, known = sources(), reading.both_packages()
     rows = [row for source in listed for row in source["rows"]]
     named = {name for row in rows for name in row["claims"]}
     if unknown := named.union(*(finding.claims for finding in findings)) - set(known.claims):
@@ -196,9 +197,7 @@ def join(
     }
 
 
-def _describe(
-    claim: catalog.Entry, known: catalog.Catalog, trace: tracing.Trace | None
-) -> dict[str, Any]:
+def _describe(claim: Entry, known: catalog.Catalog, trace: tracing.Trace | None) -> dict[str, Any]:
     described = {
         **claim,
         "code": known.links["code"].get(claim["name"], []),
@@ -220,10 +219,5 @@ def _describe(
 
 def _rests_on(name: str, trace: tracing.Trace) -> list[str]:
     """Return our theorems that a proof cites, at any depth."""
-    found, waiting = {name}, [name]
-    while waiting:
-        for premise in trace[waiting.pop()]["premises"]:
-            if premise in trace and premise not in found:
-                found.add(premise)
-                waiting.append(premise)
-    return sorted(found - {name})
+    cited = catalog.reachable([name], lambda each: trace.keys() & trace[each]["premises"])
+    return sorted(cited[1:])

@@ -13,7 +13,7 @@ from markupsafe import Markup, escape
 from epsilean.audit.report.assembly import STATUSES, Report
 from epsilean.audit.report.graph import layouts
 from epsilean.audit.report.plots import bounds_plot, ratios_plot
-from epsilean.lean.catalog import unproved
+from epsilean.lean.catalog import IN_MATHLIB, reachable, unproved
 
 JSON_NAME, PAGE_NAME = "audit.json", "audit.html"
 # Reports of this format version were stored without these keys.
@@ -56,14 +56,11 @@ def render(report: Report) -> str:
     def linked(names: Iterable[str], side: str) -> list[str]:
         return sorted({place for name in names for place in claims[name][side]})
 
-    def definitions_behind(claim: dict[str, Any]) -> list[str]:
-        """List a claim's definitions and, in the Mathlib package, all that those use."""
-        names = list(claim["definitions"])
-        for name in names:
-            definition = report["definitions"][name]
-            if definition["position"]["file"].startswith("mathlib/"):
-                names += [used for used in definition["definitions"] if used not in names]
-        return names
+    def used_in_mathlib(name: str) -> list[str]:
+        """A definition of `Proofs/` leads on to our own reals, and so is not followed."""
+        definition = report["definitions"][name]
+        in_mathlib = definition["position"]["file"].startswith(IN_MATHLIB)
+        return list(definition["definitions"]) if in_mathlib else []
 
     return environment.get_template("page.html").render(
         report | {"claims": claims, "findings": findings, "sources": sources},
@@ -75,7 +72,7 @@ def render(report: Report) -> str:
         rows_of=lambda name: [row for row in rows if name in row["claims"]],
         claims_with=lambda key, value: [name for name in claims if value in claims[name][key]],
         linked=linked,
-        definitions_behind=definitions_behind,
+        definitions_behind=lambda claim: reachable(claim["definitions"], used_in_mathlib),
         unproved=unproved,
         # On paper a link is followed by its number.
         numbers={

@@ -5,6 +5,7 @@ from pathlib import Path
 from epsilean.audit.report import assembly, testing
 from epsilean.audit.report.findings import Finding
 from epsilean.lean import catalog, external
+from epsilean.lean.index import Entry
 
 
 def audit_project(folder: Path) -> assembly.Report:
@@ -55,7 +56,7 @@ def audit_project(folder: Path) -> assembly.Report:
 
 def _problems(
     known: catalog.Catalog,
-    theirs: dict[str, catalog.Entry],
+    theirs: dict[str, Entry],
     named: list[tuple[str, str]],
     runs: list[testing.Run],
 ) -> list[str]:

@@ -1,25 +1,10 @@
 """Whether Lean checked these very sources. Without that, the page calls nothing proved."""
 
-from dataclasses import replace
 from typing import Any
 
 from epsilean.audit.report.findings import Outcome
 from epsilean.errors import InputError, VerificationError
-from epsilean.lean import catalog, index, mathlib, project, toolchain
-
-# The two packages name some claims alike, so those in Mathlib's terms take this prefix.
-IN_MATHLIB = "mathlib/"
-
-
-def both_catalogs() -> catalog.Catalog:
-    core, other = catalog.shipped(), mathlib.catalog()
-    claims = {
-        IN_MATHLIB + name: claim | {"name": IN_MATHLIB + name, "rests_on": []}
-        for name, claim in other.claims.items()
-    }
-    return replace(
-        core, claims=core.claims | claims, definitions=other.definitions | core.definitions
-    )
+from epsilean.lean import index, mathlib, project, toolchain
 
 
 def check_proofs() -> list[Outcome]:
