@@ -156,8 +156,8 @@ MUTANTS = {
         "published something else",
         Edit(
             At.PLAN_RECEIPT,
-            "method=self.method",
-            "method=self.method + str(curator._engine.size())",
+            "self.method",
+            "self.method + str(curator._engine.size())",
         ),
     ),
     "exact sizes in the output": (

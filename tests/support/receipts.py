@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from epsilean import FederatedKMeans, KMeans, synthesize, tabulate
-from epsilean.core.receipt_model import RecordedQuery, RecordedRelease
+from epsilean.verification.receipt_model import RecordedQuery, RecordedRelease
 
 _RNG = np.random.default_rng(0)
 POINTS = _RNG.normal(np.tile([[2, 2], [8, 8]], (200, 1)), 0.3)

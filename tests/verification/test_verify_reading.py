@@ -2,13 +2,13 @@ import json
 import os
 import re
 from contextlib import suppress
+from dataclasses import asdict
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from epsilean import InputError, verify
-from epsilean.core.receipt import to_document
 from epsilean.release.wording import describe_guarantee
 from epsilean.verification import certificate, receipts
 from epsilean.verification.receipts import read_receipt
@@ -38,8 +38,12 @@ def path(original, tmp_path):
     return tmp_path / "receipt.json"
 
 
-def test_the_model_writes_back_what_it_read(path):
-    assert to_document(read_receipt(path).fields) == json.loads(path.read_text())
+def test_the_model_reads_every_field_that_a_release_writes(path):
+    read = json.loads(json.dumps(asdict(read_receipt(path).fields), default=str))
+    written = json.loads(path.read_text())
+    for ours, theirs in zip(read.pop("queries"), written.pop("queries"), strict=True):
+        assert theirs.items() <= (ours | {"bound": str(ours["bound"])}).items()
+    assert read == written
 
 
 def coprime_costs(queries):

@@ -72,7 +72,7 @@ class Ledger:
             self._guarantee = Guarantee(
                 Fraction(rho), next(stated), next(stated), Relation(neighbors, unit), person
             )
-        self._checked_remaining()
+            self._audit(database)
 
     @classmethod
     def create(
@@ -171,15 +171,12 @@ class Ledger:
             self._audit(database)
             return entries
 
-    def _checked_remaining(self) -> Fraction:
-        with self._transaction() as database:
-            return self._audit(database)
-
     def _audit(self, database: sqlite3.Connection) -> Fraction:
         """Return what is left, if the charges add up to the rest of the budget."""
-        [(charges,)] = database.execute("SELECT group_concat(charge || ' ', '') FROM releases")
+        charges = database.execute("SELECT charge, count(*) FROM releases GROUP BY charge")
+        spent = sum(Fraction(charge) * times for charge, times in charges)
         remaining = self._read_remaining(database)
-        if _add_up(charges or "") + remaining != self._guarantee.rho:
+        if spent + remaining != self._guarantee.rho:
             raise ValueError("its charges do not add up")
         return remaining
 
@@ -213,13 +210,13 @@ class Ledger:
 
     def require_affordable(self, release: Guarantee) -> None:
         """Check the whole ledger, and refuse a release that it cannot pay for."""
-        self._after(release, self._checked_remaining())
+        with self._transaction() as database:
+            self._after(release, self._audit(database))
 
     def charge(
         self, release: Guarantee, *, entry_id: str, method: str, description: str = ""
     ) -> Fraction:
         """Commit a release's cost to disk and return it, or raise and change nothing."""
-        self.price(release)
         with self._transaction("IMMEDIATE") as database:
             before = self._read_remaining(database)
             after = self._after(release, before)
@@ -291,20 +288,6 @@ class Ledger:
                 f"The ledger {self._path} has format {version}, which is newer than this "
                 "epsilean reads. Upgrade epsilean."
             )
-
-
-_last_sum = ("", Fraction(0))
-
-
-def _add_up(charges: str) -> Fraction:
-    """Add rationals that each end in a space. What the last call added is not parsed again."""
-    global _last_sum
-    known, total = _last_sum
-    if not charges.startswith(known):
-        known, total = "", Fraction(0)
-    total = sum(map(Fraction, charges[len(known) :].split()), total)
-    _last_sum = (charges, total)
-    return total
 
 
 def _refusal(release: Guarantee, price: Fraction, remaining: Fraction) -> str:

@@ -1,11 +1,13 @@
 """A query is a statistic with its noise. Its cost follows from public parameters alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, get_args
 
-from epsilean.core.accounting import Budget, round_up, sqrt_down, sqrt_up
+from epsilean.core.accounting import Budget, deduct, round_up, sqrt_down, sqrt_up
 from epsilean.core.statistics import Kept, MarginalScore, PerClient, Score, Statistic
+from epsilean.errors import BudgetExceeded
 from epsilean.links import implements
 
 Neighbors = Literal["add-remove", "replace"]
@@ -46,6 +48,11 @@ class Relation:
             raise ValueError(f"Malformed relation: {self}")
         if self.unit == "person" and (self.neighbors, self.group) != ("add-remove", 1):
             raise ValueError(f"One person is added or removed, which is not {self}")
+
+    @property
+    def has_public_size(self) -> bool:
+        """Whether all neighbours have the same number of rows."""
+        return (self.neighbors, self.unit) == ("replace", "row")
 
 
 def _require_positive(parameter: object) -> None:
@@ -183,6 +190,27 @@ def cost(query: Query | Selection, relation: Relation, opened_with: Budget) -> B
             loss = group * score_sensitivity(score, relation) * epsilon
             return Budget(epsilon=loss) if opened_with.epsilon else Budget(rho=loss**2 / 8)
     raise ValueError(f"Unknown query: {query!r}")
+
+
+@implements("isZCDP_compose", "filter_isZCDP", "filter_isPureDP")
+def charges_for(
+    queries: Sequence[Query | Selection], relation: Relation, remaining: Budget, opened_with: Budget
+) -> tuple[list[Charge], Budget]:
+    """Return what each query takes from a budget, and what is then left. Or refuse them all."""
+    left, charges = remaining, []
+    for query in queries:
+        price = cost(query, relation, opened_with)
+        epsilon, rho = deduct(left.epsilon, price.epsilon), deduct(left.rho, price.rho)
+        if epsilon < 0 or rho < 0:
+            name = "epsilon" if epsilon < 0 else "rho"
+            available = getattr(remaining, name)
+            raise BudgetExceeded(
+                f"The queries cost more than the {name} = {float(available):.6g} that is left.",
+                available,
+            )
+        charges.append(Charge(query, left.epsilon - epsilon + left.rho - rho))
+        left = Budget(epsilon, rho)
+    return charges, left
 
 
 def gaussian_query(statistic: Statistic, rho: Fraction, relation: Relation) -> Query:

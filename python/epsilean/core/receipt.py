@@ -1,128 +1,70 @@
-"""The receipt: what was asked, with what noise, under what guarantee. All of it is public."""
+"""The parts of a receipt: what was asked, with what noise, under what guarantee. All are public.
+
+`Plan.receipt` assembles them, and `verification/receipt_model.py` reads them back.
+"""
 
 from collections.abc import Mapping, Sequence
-from fractions import Fraction
 from hashlib import sha256
-from typing import Any
+from typing import Any, Literal
 
-from pydantic_core import to_jsonable_python
-
-from epsilean.core.accounting import Budget
 from epsilean.core.guarantee import Guarantee
 from epsilean.core.queries import Charge, Gaussian, MarginalDraw, Query, sensitivity_theorem
-from epsilean.core.receipt_model import (
-    NOISES,
-    CuratorName,
-    RecordedCharge,
-    RecordedFederation,
-    RecordedGuarantee,
-    RecordedQuery,
-    RecordedRelease,
-    RecordedRound,
-    RecordedSignatures,
-)
 from epsilean.core.statistics import MarginalCounts, PerClient, RecodedCounts
 
 Receipt = dict[str, Any]
+CuratorName = Literal["python", "lean", "federation"]
 
 FORMAT = "epsilean-receipt"
 VERSION = 3
 
 
-def _how_asked(query: Query, names: Mapping[int, str]) -> dict[str, Any]:
-    outer = query.statistic
-    inner = outer.statistic if isinstance(outer, PerClient) else outer
-    marginals: Sequence[Sequence[int]] = ()
-    if isinstance(inner, MarginalCounts):
-        marginals = inner.marginals
-    elif isinstance(inner, RecodedCounts):
-        marginals = [[inner.recodings[r].column for r in table] for table in inner.marginals]
+def record_guarantee(guarantee: Guarantee) -> dict[str, object]:
     return {
-        "clipped": outer.norm if isinstance(outer, PerClient) else None,
-        "marginals": [[names.get(column, str(column)) for column in table] for table in marginals],
+        "rho": guarantee.rho,
+        "epsilon": guarantee.epsilon,
+        "delta": guarantee.delta,
+        "neighbors": guarantee.relation.neighbors,
+        "unit": guarantee.relation.unit,
+        "rows_per_person": guarantee.relation.group,
+        "person": guarantee.person,
     }
 
 
-def _entry(charge: Charge, unit: str, names: Mapping[int, str]) -> RecordedQuery:
+def record_query(charge: Charge, unit: str, names: Mapping[int, str]) -> dict[str, object]:
+    """`names` has the name of each column by its position. A derived column has none."""
     query = charge.query
     measured = query if isinstance(query, MarginalDraw) else query.statistic
-    kind, bound = measured.kind, measured.bound
-    asked: dict[str, Any]
     if not isinstance(query, Query):
-        asked = {"epsilon": query.epsilon, "rate": query.rate}
+        noise = {"epsilon": query.epsilon, "rate": query.rate}
     elif isinstance(query.noise, Gaussian):
-        asked = {"sigma_squared": query.noise.sigma_squared, **_how_asked(query, names)}
+        noise = {"sigma_squared": query.noise.sigma_squared}
     else:
-        asked = {"scale": query.noise.scale, **_how_asked(query, names)}
-    theorem = sensitivity_theorem(kind, unit)
-    return RecordedQuery(kind=kind, bound=bound, cost=charge.cost, theorem=theorem, **asked)
+        noise = {"scale": query.noise.scale}
+    return {
+        "kind": measured.kind,
+        "bound": str(measured.bound),
+        **noise,
+        "cost": charge.cost,
+        "theorem": sensitivity_theorem(measured.kind, unit),
+        "clipped": measured.norm if isinstance(measured, PerClient) else None,
+        "by_position": False,
+        "marginals": [[names.get(at, str(at)) for at in table] for table in _tables(measured)],
+    }
 
 
-def _charged(ledger: Mapping[str, str]) -> RecordedCharge:
-    return RecordedCharge(id=ledger["id"], entry=ledger["entry"], charge=Fraction(ledger["charge"]))
+def _tables(statistic: object) -> Sequence[Sequence[int]]:
+    """Return the columns of each table that a statistic counts."""
+    inner = statistic.statistic if isinstance(statistic, PerClient) else statistic
+    if isinstance(inner, RecodedCounts):
+        return [[inner.recodings[at].column for at in table] for table in inner.marginals]
+    return inner.marginals if isinstance(inner, MarginalCounts) else ()
 
 
-def _shared(federation: Mapping[str, Any]) -> RecordedFederation:
-    if signed := federation["signed"]:
-        rounds = [RecordedRound(**each) for each in signed["rounds"]]
-        signed = RecordedSignatures(**{**signed, "rounds": rounds})
-    return RecordedFederation(**{**federation, "signed": signed})
-
-
-def to_document(release: RecordedRelease) -> Receipt:
-    """Return JSON values. A rational or a bound is a string, and a query has only its own noise."""
-    document: Receipt = to_jsonable_python(release, fallback=str)
-    for query in document["queries"]:
-        query["bound"] = str(query["bound"])
-        for name in (*NOISES, "rate"):
-            if query[name] is None:
-                del query[name]
-    return document
+def without_row_count(schema: Mapping[str, Any]) -> dict[str, Any]:
+    """Leave out `[file] rows`, which is exact."""
+    file = {key: value for key, value in schema.get("file", {}).items() if key != "rows"}
+    return {key: value for key, value in {**schema, "file": file}.items() if value}
 
 
 def hash_outputs(files: Mapping[str, bytes]) -> dict[str, str]:
     return {name: sha256(content).hexdigest() for name, content in files.items()}
-
-
-def make_receipt(
-    charges: Sequence[Charge],
-    unspent: Budget,
-    guarantee: Guarantee,
-    *,
-    method: str,
-    parameters: Mapping[str, object],
-    schema: Mapping[str, Any],
-    ledger: Mapping[str, str] | None,
-    private: bool,
-    files: Mapping[str, bytes],
-    row_count_used: bool,
-    curator: CuratorName = "python",
-    federation: Mapping[str, Any] | None = None,
-) -> Receipt:
-    """Costs and `unspent` are in ε for a pure guarantee, and otherwise in ρ."""
-    relation, names = guarantee.relation, dict(enumerate(schema.get("columns", ())))
-    release = RecordedRelease(
-        format=FORMAT,
-        version=VERSION,
-        method=method,
-        parameters=dict(parameters),
-        schema=dict(schema),
-        ledger=_charged(ledger) if ledger else None,
-        private=private,
-        curator=curator,
-        federation=_shared(federation) if federation else None,
-        row_count_used=row_count_used,
-        guarantee=RecordedGuarantee(
-            rho=guarantee.rho,
-            epsilon=guarantee.epsilon,
-            delta=guarantee.delta,
-            neighbors=relation.neighbors,
-            unit=relation.unit,
-            rows_per_person=relation.group,
-            person=guarantee.person,
-        ),
-        queries=[_entry(charge, relation.unit, names) for charge in charges],
-        unspent=unspent.epsilon + unspent.rho,
-        outputs=hash_outputs(files),
-    )
-    return to_document(release)

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Integral
 
-from epsilean.core.accounting import Budget, deduct, round_down, sqrt_down
-from epsilean.core.queries import Charge, Gaussian, Query, Relation, cost
+from epsilean.core.accounting import Budget, round_down, sqrt_down
+from epsilean.core.queries import Charge, Gaussian, Query, Relation, charges_for
 from epsilean.core.statistics import SecondMoment, Statistic
-from epsilean.errors import BudgetExceeded, InputError
+from epsilean.errors import InputError
 from epsilean.links import implements
 
 MAX_SITES = 1 << 12
@@ -74,15 +74,4 @@ def variance_of(query: Query) -> Fraction:
 
 def pay(queries: Sequence[Query], relation: Relation, left: Fraction) -> list[Charge]:
     """Return what Gaussian queries take from the ρ that is left, or refuse them all."""
-    charges, available = [], left
-    for query in queries:
-        gaussian = Query(query.statistic, Gaussian(variance_of(query)))
-        after = deduct(left, cost(gaussian, relation, Budget(rho=available)).rho)
-        if after < 0:
-            raise BudgetExceeded(
-                f"The queries cost more than the rho = {float(available):.6g} that is left.",
-                available,
-            )
-        charges.append(Charge(query, left - after))
-        left = after
-    return charges
+    return charges_for(queries, relation, Budget(rho=left), Budget(rho=left))[0]

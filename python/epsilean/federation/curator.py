@@ -11,7 +11,7 @@ from epsilean.core.accounting import Budget
 from epsilean.core.arrays import FloatArray, IntArray
 from epsilean.core.guarantee import Guarantee
 from epsilean.core.queries import Charge, Query, Relation, Selection
-from epsilean.core.receipt_model import CuratorName
+from epsilean.core.receipt import CuratorName
 from epsilean.core.sharing import Sharing, pay
 
 

@@ -7,12 +7,11 @@ from typing import Protocol
 
 import numpy as np
 
-from epsilean.core.accounting import Budget, deduct
+from epsilean.core.accounting import Budget
 from epsilean.core.arrays import FloatArray, IntArray
-from epsilean.core.queries import Charge, Gaussian, Query, Relation, Selection, cost
-from epsilean.core.receipt_model import CuratorName
+from epsilean.core.queries import Charge, Gaussian, Query, Relation, Selection, charges_for
+from epsilean.core.receipt import CuratorName
 from epsilean.core.statistics import Kept, MarginalScore, Statistic
-from epsilean.errors import BudgetExceeded
 from epsilean.links import implements
 from epsilean.vault import samplers
 from epsilean.vault.engines.clients import ClientEngine
@@ -84,7 +83,7 @@ class Curator:
 
     @property
     def public_size(self) -> int:
-        if (self._relation.neighbors, self._relation.unit) != ("replace", "row"):
+        if not self._relation.has_public_size:
             raise ValueError("The number of rows is private unless neighbours replace a row.")
         return self._engine.size()
 
@@ -117,21 +116,8 @@ class Curator:
     def close(self) -> None:
         """End the run. Only sites have anything to add to the receipt."""
 
-    @implements("isZCDP_compose", "filter_isZCDP", "filter_isPureDP")
     def _charge(self, queries: Sequence[Query | Selection]) -> None:
-        left, charges = self._remaining, []
-        for query in queries:
-            price = cost(query, self._relation, self._budget)
-            epsilon, rho = deduct(left.epsilon, price.epsilon), deduct(left.rho, price.rho)
-            if epsilon < 0 or rho < 0:
-                name = "epsilon" if epsilon < 0 else "rho"
-                available = getattr(self._remaining, name)
-                raise BudgetExceeded(
-                    f"The queries cost more than the {name} = {float(available):.6g} that is left.",
-                    available,
-                )
-            charges.append(Charge(query, left.epsilon - epsilon + left.rho - rho))
-            left = Budget(epsilon, rho)
+        charges, left = charges_for(queries, self._relation, self._remaining, self._budget)
         self._remaining = left
         self._charges += charges
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
@@ -22,11 +22,12 @@ from epsilean.vault.engines.chunks import ChunkEngine
 from epsilean.vault.engines.clients import ClientEngine
 from epsilean.vault.engines.tally import Tally
 from epsilean.vault.notes import Progress, Report, tell_of_clients, tell_of_table
+from epsilean.vault.plan import Plan
 from epsilean.vault.reading.copies import PUBLIC, require_no_copies
 from epsilean.vault.reading.partitions import header_of, is_partitioned, partitions_of
 from epsilean.vault.reading.repairs import Repairs, merge_repairs
 from epsilean.vault.reading.table import RowsRead, Table, open_table
-from epsilean.vault.rows import Opening, Rows, SharedRows
+from epsilean.vault.rows import Rows, SharedRows
 from epsilean.vault.scale import require_to_scale
 from epsilean.vault.sources import (
     Clients,
@@ -43,37 +44,13 @@ from epsilean.vault.sources import (
 
 # A file's rows past this size are kept on disk.
 MEMORY_BYTES = 256 * 2**20
-_ONE_LEDGER = "A person at several sites is protected less than one ledger for them all would say."
-
-
-def read_for_python(
-    source: Source, layout: Layout, plan: Opening, report: Report
-) -> AbstractContextManager[Rows]:
-    guarantee = plan.guarantee
-    return read(
-        source,
-        layout,
-        guarantee.relation,
-        report,
-        guarantee.person,
-        plan.seed,
-        on_ledger=plan.ledger is not None,
-    )
 
 
 @contextmanager
-def read(
-    source: Source,
-    layout: Layout,
-    relation: Relation,
-    report: Report,
-    person: str | None = None,
-    seed: int | None = None,
-    *,
-    on_ledger: bool = False,
-) -> Iterator[Rows]:
+def read(source: Source, layout: Layout, plan: Plan, report: Report) -> Iterator[Rows]:
     """Read every row once, and tell the data holder what was repaired."""
-    reader = Reader(layout, relation, report, person, seed, on_ledger)
+    relation, person = plan.guarantee.relation, plan.guarantee.person
+    reader = Reader(layout, relation, report, person, plan.seed)
     with ExitStack() as stack:
         if isinstance(source, OneTable):
             yield reader.one_table(source, stack)
@@ -100,9 +77,10 @@ def read(
 
             if source.copies is not None:
                 reader.separate(source.copies)
-            elif person and on_ledger:
+            elif person and plan.ledger is not None:
                 raise InputError(
-                    f"{_ONE_LEDGER} Have each site keep its own ledger, with a charter."
+                    "A person at several sites is protected less than one ledger for them all "
+                    "would say. Have each site keep its own ledger, with a charter."
                 )
             exchange = stack.enter_context(source.connect())
             yield Rows(
@@ -120,7 +98,6 @@ class Reader:
     report: Report
     person: str | None = None
     seed: int | None = None
-    on_ledger: bool = False
 
     def __post_init__(self) -> None:
         if (self.person is None) == (self.relation.unit == "person"):
@@ -142,7 +119,7 @@ class Reader:
             engine, repairs = self._load_table(source, progress, stack, ids)
         tell_of_table(repairs, self.relation, self.report)
         if self.person is None:
-            return Rows(engine, engine.size() if self.relation.neighbors == "replace" else None)
+            return Rows(engine, engine.size() if self.relation.has_public_size else None)
         assert isinstance(engine, ChunkEngine)
         persons = self._grouped(engine.blocks(), ids)
         engine.close()
@@ -154,7 +131,7 @@ class Reader:
         return self._grouped(tables, [*chain(*ids)]) if self.person else ClientEngine(tables)
 
     def separate(self, source: Clients) -> list[ClientEngine]:
-        """Return an engine for each table. A person is one client at each that has their rows."""
+        """Return an engine for each table. Refuse a person who has rows in several."""
         tables, ids = self._load_clients(source)
         if self.person is None:
             return [ClientEngine([rows]) for rows in tables]
@@ -162,11 +139,10 @@ class Reader:
 
         engines = [self._grouped([rows], own) for rows, own in zip(tables, ids, strict=True)]
         if count_persons([*chain(*ids)], self.layout) < sum(e.n_clients for e in engines):
-            remedy = "Without --colluders or Flower, one process finds all of a person's rows."
-            if self.on_ledger:
-                raise InputError(f"Some IDs are in several clients. {_ONE_LEDGER} {remedy}")
-            self.report.warn(
-                f"Some IDs are in several clients: at m sites, ρ is m² times as large. {remedy}"
+            raise InputError(
+                "Some IDs are in several clients, and a person at m sites would have m² times the "
+                "receipt's ρ. Drop --colluders and --engine flower, so that one process finds all "
+                "of a person's rows."
             )
         return engines
 

@@ -5,37 +5,36 @@ import secrets
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 from numbers import Integral
 from pkgutil import resolve_name
 from typing import Any, Literal, TypeVar
 
 import numpy as np
+from pydantic_core import to_jsonable_python
 
+from epsilean.core import receipt
 from epsilean.core.accounting import Budget, Number
 from epsilean.core.arrays import FloatArray, IntArray
 from epsilean.core.gate import Gate
 from epsilean.core.guarantee import Guarantee, read_guarantee, read_relation, read_unit
 from epsilean.core.ledger import Ledger
 from epsilean.core.queries import Query, Relation, Selection
-from epsilean.core.receipt import Receipt, make_receipt
 from epsilean.errors import InputError
 from epsilean.vault.notes import Progress, Report
 from epsilean.vault.randomness import ByteSource
 from epsilean.vault.rehearsal import Needs
-from epsilean.vault.rows import AnyCurator, Opening, Rows
+from epsilean.vault.rows import AnyCurator, Rows
 from epsilean.vault.sources import Layout, Source
 
 # What a method asks for: Gaussian noise; Laplace when pure and else Gaussian; or selection alone.
 Noise = Literal["gaussian", "either", "selection"]
 Result = TypeVar("Result")
 Analyst = Callable[[Gate, np.random.Generator], Result]
-Reading = Callable[[Source, Layout, Opening, Report], AbstractContextManager[Rows]]
 
 _MAX_HEADING = {"title": 200, "about": 20_000}
 # For each curator that a user can name, what reads the rows for it. Each is loaded on first use.
 _READERS = {
-    "python": "epsilean.vault.loading:read_for_python",
+    "python": "epsilean.vault.loading:read",
     "lean": "epsilean.vault.lean.loading:read_for_lean",
 }
 
@@ -109,13 +108,13 @@ class Plan:
     heading: Mapping[str, str] = field(default_factory=dict)
     entry_id: str = field(default_factory=lambda: secrets.token_hex(16))
     description: str = ""
-    _charge: Fraction | None = None
+    _entry: dict[str, object] | None = None
     _curator: AnyCurator | None = None
     _federation: dict[str, object] | None = None
 
     def read(self, source: Source, layout: Layout, report: Report) -> AbstractContextManager[Rows]:
         """Read the rows for this plan's curator."""
-        reader: Reading = resolve_name(_READERS[self.curator])
+        reader: Callable[..., AbstractContextManager[Rows]] = resolve_name(_READERS[self.curator])
         return reader(source, layout, self, report)
 
     def run(self, rows: Rows, analyst: Analyst[Result], needs: Needs, progress: Progress) -> Result:
@@ -134,20 +133,18 @@ class Plan:
     def open(self, rows: Rows, needs: Needs) -> AnyCurator:
         """Have the rows prepare their curator, commit the charge, and return the curator."""
         curator = rows.curator(self, self._source(), needs)
-        self._commit()
-        self._curator = curator
-        return curator
-
-    def _commit(self) -> None:
-        if self._curator is not None:
+        if self.opened:
             raise RuntimeError("A plan pays for one curator.")
         if self.ledger is not None:
-            self._charge = self.ledger.charge(
+            charge = self.ledger.charge(
                 self.guarantee,
                 entry_id=self.entry_id,
                 method=self.method,
                 description=self.description,
             )
+            self._entry = {"id": self.ledger.id, "entry": self.entry_id, "charge": charge}
+        self._curator = curator
+        return curator
 
     def _source(self) -> ByteSource:
         return ByteSource.system() if self.seed is None else ByteSource.seeded(self.seed)
@@ -165,38 +162,36 @@ class Plan:
         self,
         *,
         parameters: Mapping[str, object],
-        schema: Mapping[str, object],
+        schema: Mapping[str, Any],
         files: Mapping[str, bytes],
-    ) -> Receipt:
-        """Describe the finished release. `parameters` and `schema` must be public JSON values."""
-        if self._curator is None:
+    ) -> dict[str, Any]:
+        """Describe the finished release. `parameters` and `schema` must be public JSON values.
+
+        Costs and what is unspent are in ε for a pure guarantee, and otherwise in ρ.
+        """
+        curator, relation = self._curator, self.guarantee.relation
+        if curator is None:
             raise RuntimeError("Nothing has been released.")
-        ledger = None
-        if self.ledger is not None:
-            ledger = {"id": self.ledger.id, "entry": self.entry_id, "charge": str(self._charge)}
-        curator = self._curator
-        relation = self.guarantee.relation
-        told_size = (relation.neighbors, relation.unit) == ("replace", "row")
-        return make_receipt(
-            curator.charges,
-            curator.unspent,
-            self.guarantee,
-            method=self.method,
-            parameters={**parameters, **self.heading},
-            schema=schema if relation.neighbors == "replace" else _without_row_count(schema),
-            ledger=ledger,
-            private=self.seed is None,
-            files=files,
-            row_count_used=told_size and self._federation is None,
-            curator=curator.name,
-            federation=self._federation,
-        )
-
-
-def _without_row_count(schema: Mapping[str, Any]) -> dict[str, Any]:
-    """Leave out `[file] rows`, which is exact."""
-    file = {key: value for key, value in schema.get("file", {}).items() if key != "rows"}
-    return {key: value for key, value in {**schema, "file": file}.items() if value}
+        names = dict(enumerate(schema.get("columns", ())))
+        if relation.neighbors != "replace":
+            schema = receipt.without_row_count(schema)
+        document = {
+            "format": receipt.FORMAT,
+            "version": receipt.VERSION,
+            "method": self.method,
+            "parameters": {**parameters, **self.heading},
+            "schema": schema,
+            "ledger": self._entry,
+            "private": self.seed is None,
+            "curator": curator.name,
+            "federation": self._federation,
+            "row_count_used": relation.has_public_size and self._federation is None,
+            "guarantee": receipt.record_guarantee(self.guarantee),
+            "queries": [receipt.record_query(c, relation.unit, names) for c in curator.charges],
+            "unspent": curator.unspent.epsilon + curator.unspent.rho,
+            "outputs": receipt.hash_outputs(files),
+        }
+        return dict(to_jsonable_python(document, fallback=str))  # a rational becomes a string
 
 
 def _read_seed(terms: Terms) -> int | None:

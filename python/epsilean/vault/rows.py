@@ -6,10 +6,9 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import NoReturn, Protocol
+from typing import TYPE_CHECKING, NoReturn
 
 from epsilean.core.guarantee import Guarantee
-from epsilean.core.ledger import Ledger
 from epsilean.core.sharing import Sharing
 from epsilean.errors import InputError
 from epsilean.federation.curator import SharedCurator, Shares
@@ -19,16 +18,10 @@ from epsilean.vault.notes import Report
 from epsilean.vault.randomness import ByteSource
 from epsilean.vault.rehearsal import Needs, rehearse
 
+if TYPE_CHECKING:
+    from epsilean.vault.plan import Plan
+
 AnyCurator = Curator | SharedCurator
-
-
-class Opening(Protocol):
-    """What a curator must know of a plan."""
-
-    guarantee: Guarantee
-    selection_only: bool
-    seed: int | None
-    ledger: Ledger | None
 
 
 class Rows:
@@ -41,7 +34,7 @@ class Rows:
         self._clients = clients
         self.public_size = public_size
 
-    def curator(self, plan: Opening, source: ByteSource, needs: Needs) -> AnyCurator:
+    def curator(self, plan: "Plan", source: ByteSource, needs: Needs) -> AnyCurator:
         """Try what can fail, and return a curator that has answered nothing. `Plan.open` pays."""
         rehearse(replace(needs, clipped=plan.guarantee.relation.unit != "row"))
         budget, relation = plan.guarantee.budget, plan.guarantee.relation
@@ -89,6 +82,6 @@ class SharedRows(Rows):
         super().__init__(ClientEngine([]), clients=clients)
         self._sharing, self._reach = sharing, reach
 
-    def curator(self, plan: Opening, source: ByteSource, needs: Needs) -> AnyCurator:
+    def curator(self, plan: "Plan", source: ByteSource, needs: Needs) -> AnyCurator:
         rehearse(needs)
         return SharedCurator(self._reach(plan.guarantee, source), self._sharing, plan.guarantee)

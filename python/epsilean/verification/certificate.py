@@ -14,12 +14,12 @@ from typing import NamedTuple
 
 from epsilean.core.accounting import best_order
 from epsilean.core.guarantee import Guarantee
-from epsilean.core.receipt_model import KINDS, MAX_DIGITS, MAX_GUARANTEE, RecordedQuery
 from epsilean.errors import InputError
 from epsilean.lean import project, toolchain
 from epsilean.lean.index import ALLOWED_AXIOMS
 from epsilean.links import implements
 from epsilean.text import staged
+from epsilean.verification.receipt_model import KINDS, MAX_DIGITS, MAX_GUARANTEE, RecordedQuery
 from epsilean.verification.receipts import ParsedReceipt
 
 MODULE = "Proofs.Curator.ReceiptRepeats"

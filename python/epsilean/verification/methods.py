@@ -6,7 +6,6 @@ from itertools import combinations, islice
 from typing import Any
 
 from epsilean.core.queries import Unit
-from epsilean.core.receipt_model import KINDS, RecordedRelease
 from epsilean.core.statistics import (
     ClientNorms,
     ClientSizes,
@@ -19,6 +18,7 @@ from epsilean.core.statistics import (
     NetScore,
     RecodedCounts,
 )
+from epsilean.verification.receipt_model import KINDS, RecordedRelease
 
 # No release has counted or listed more, and comparing a longer list would be slow.
 _MAX_MARGINALS = 5_000

@@ -14,11 +14,16 @@ from pydantic_core import ErrorDetails
 
 from epsilean.core.guarantee import Guarantee
 from epsilean.core.receipt import FORMAT, VERSION
-from epsilean.core.receipt_model import Record, RecordedGuarantee, RecordedQuery, RecordedRelease
 from epsilean.errors import InputError
 from epsilean.release.saving import RECEIPT_NAME
 from epsilean.text import MAX_TEXT_BYTES, cannot_open, printable, quoted, suggestion
 from epsilean.verification.methods import METHODS
+from epsilean.verification.receipt_model import (
+    Record,
+    RecordedGuarantee,
+    RecordedQuery,
+    RecordedRelease,
+)
 
 # Of the denominator of the costs' running total, which a sum of short fractions can make long.
 MAX_TOTAL_DIGITS = 4_000

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from epsilean.core.receipt_model import RecordedRelease, RecordedSignatures
 from epsilean.extras import require_extra
+from epsilean.verification.receipt_model import RecordedRelease, RecordedSignatures
 
 if TYPE_CHECKING:
     from epsilean.federation.labels import Agreement

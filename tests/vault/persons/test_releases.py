@@ -142,9 +142,13 @@ def test_a_ledger_of_persons_gives_its_unit_and_refuses_less(visits):
         FederatedKMeans(2, unit="row", **terms).fit([visits])
     with pytest.raises(InputError, match=r"no column .patient"):
         KMeans(2, **terms).fit(visits.drop(columns=["patient", "Patient"]))
-    with pytest.raises(InputError, match="Some IDs are in several clients"):
-        FederatedKMeans(2, colluders=1, **terms).fit([visits[::2], visits[1::2]])
     assert ledger.remaining == 0.75
+
+
+def test_a_person_who_is_seen_to_be_at_several_sites_is_refused_without_a_ledger_too(visits):
+    model = FederatedKMeans(2, schema=SCHEMA, rho=1, person="patient", colluders=1)
+    with pytest.raises(InputError, match="Some IDs are in several clients"):
+        model.fit([visits[::2], visits[1::2]])
 
 
 def test_the_report_says_whom_it_protects_and_what_clipping_took(visits):

@@ -40,12 +40,11 @@ from epsilean.core.statistics.groups import EntryCounts as EntryCounts
 from epsilean.core.statistics.groups import GroupMaxima as GroupMaxima
 from epsilean.core.statistics.groups import GroupTotals as GroupTotals
 from epsilean.core.statistics.groups import Term as Term
-from epsilean.core.statistics.persons import Kept as Kept
+from epsilean.core.statistics.scores import Kept as Kept
 from epsilean.core.statistics.scores import MarginalErrors as MarginalErrors
 from epsilean.core.statistics.scores import MarginalScore as MarginalScore
 from epsilean.core.statistics.scores import NetScore as NetScore
+from epsilean.core.statistics.scores import Score as Score
 from epsilean.core.statistics.tables import MarginalCounts as MarginalCounts
 from epsilean.core.statistics.tables import RecodedCounts as RecodedCounts
 from epsilean.core.statistics.tables import Recoding as Recoding
-
-Score = NetScore | MarginalScore | Kept

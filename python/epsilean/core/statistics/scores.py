@@ -92,3 +92,24 @@ class MarginalScore:
     @property
     def bound(self) -> int:
         return int(self.errors.weights[self.among].max())
+
+
+@implements("keptScore_sensitivity")
+@dataclass(frozen=True, eq=False)
+class Kept:
+    """`score`, computed on the first `rows` rows of each client. It is for add-remove only."""
+
+    score: MarginalScore
+    rows: int
+    kind: ClassVar[str] = "kept_selection"
+
+    def __post_init__(self) -> None:
+        require(isinstance(self.score, MarginalScore), "score is a MarginalScore")
+        require_integer(self.rows, "rows", 1, MAX_ROWS)
+
+    @property
+    def bound(self) -> int:
+        return self.rows * self.score.bound
+
+
+Score = NetScore | MarginalScore | Kept

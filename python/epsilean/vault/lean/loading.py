@@ -14,12 +14,13 @@ from epsilean.vault.engines.chunks import ChunkEngine
 from epsilean.vault.engines.clients import ClientEngine
 from epsilean.vault.lean.curator import LeanCurator
 from epsilean.vault.lean.process import Holding, Process, start
-from epsilean.vault.loading import read_for_python
+from epsilean.vault.loading import read
 from epsilean.vault.notes import Report
+from epsilean.vault.plan import Plan
 from epsilean.vault.randomness import ByteSource
 from epsilean.vault.reading.partitions import is_partitioned
 from epsilean.vault.rehearsal import Needs
-from epsilean.vault.rows import Opening, Rows
+from epsilean.vault.rows import Rows
 from epsilean.vault.sources import Clients, CodeLayout, Layout, OneTable, Source
 
 # The most that the process takes while it answers. Points are copied for a second moment, and codes
@@ -39,7 +40,7 @@ class LeanRows(Rows):
         super().__init__(rows._engine, rows.public_size, rows._clients)
         self._process = process
 
-    def curator(self, plan: Opening, source: ByteSource, needs: Needs) -> LeanCurator:
+    def curator(self, plan: Plan, source: ByteSource, needs: Needs) -> LeanCurator:
         budget, relation = plan.guarantee.budget, plan.guarantee.relation
         curator = LeanCurator(
             self._process, self._engine, budget, relation, selection_only=plan.selection_only
@@ -49,7 +50,7 @@ class LeanRows(Rows):
 
 
 @contextmanager
-def read_for_lean(source: Source, layout: Layout, plan: Opening, report: Report) -> Iterator[Rows]:
+def read_for_lean(source: Source, layout: Layout, plan: Plan, report: Report) -> Iterator[Rows]:
     """Build the curator if need be, read the rows, and start a process that holds them."""
     _require_local(source)
     executable = project.curator(
@@ -57,7 +58,7 @@ def read_for_lean(source: Source, layout: Layout, plan: Opening, report: Report)
     )
     if isinstance(layout, CodeLayout):
         layout = replace(layout, counted=None)
-    with read_for_python(source, layout, plan, report) as rows:
+    with read(source, layout, plan, report) as rows:
         engine = rows._engine
         assert isinstance(engine, ChunkEngine | ClientEngine)
         sizes = engine.sizes() if isinstance(engine, ClientEngine) else [engine.size()]

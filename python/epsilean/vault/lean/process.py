@@ -81,7 +81,9 @@ class Process:
         if reply == b"refused\n":
             raise self.fault("refused a query that the Python side had paid for")
         words = reply.split()
-        if words[:1] == [status] and len(words) == count + 1 and _are_short(words):
+        # No budget gives an answer that a float cannot hold.
+        are_short = max(map(len, words), default=0) <= sys.float_info.max_10_exp
+        if words[:1] == [status] and len(words) == count + 1 and are_short:
             with suppress(ValueError):
                 return list(map(int, words[1:]))
         raise self.fault("gave a reply that makes no sense")
@@ -105,11 +107,6 @@ class Process:
                 "Free some, or use the Python curator."
             )
         return self.fault(f"stopped answering (exit status {status})")
-
-
-def _are_short(words: Sequence[bytes]) -> bool:
-    """No budget gives an answer that a float cannot hold."""
-    return max(map(len, words)) <= sys.float_info.max_10_exp
 
 
 @contextmanager
@@ -137,8 +134,7 @@ def start(
         process, finished = Process(child), Event()
         stack.callback(finished.set)
         Thread(target=process.watch, args=[finished], daemon=True).start()
-        public = (guarantee.relation.neighbors, guarantee.relation.unit) == ("replace", "row")
-        size = [sum(holding.sizes)] if public else []
+        size = [sum(holding.sizes)] if guarantee.relation.has_public_size else []
         if process.exchange(holding.packed(), b"ready", len(size)) != size:
             raise process.fault("counted the rows wrongly")
         yield process

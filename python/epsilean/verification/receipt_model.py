@@ -1,44 +1,23 @@
-"""The one model by which receipts are written and read. `docs/formats.md` describes every field.
-
-The records are plain dataclasses that pydantic can validate. Only `verify` has to load the whole of
-pydantic, which would add a tenth to the time of a small release.
-"""
+"""The model by which receipts are read. `docs/formats.md` describes every field."""
 
 import re
-from collections.abc import Callable
-from copy import copy
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Annotated, Any, ClassVar, Literal, get_args
 
-from pydantic_core import CoreSchema, core_schema
+from pydantic import Field, PlainValidator, StrictBool, StrictInt
 
 from epsilean.core.guarantee import Guarantee, read_relation
 from epsilean.core.queries import Neighbors, Unit
+from epsilean.core.receipt import CuratorName
 from epsilean.core.sharing import MAX_SITES
 from epsilean.core.statistics import LocalStatistic, RowStatistic, Score
-
-CuratorName = Literal["python", "lean", "federation"]
 
 MAX_DIGITS = 1_000
 MAX_GUARANTEE = 10**30
 MAX_OUTPUTS = 100
 KINDS = frozenset(kind.kind for kind in get_args(RowStatistic | LocalStatistic | Score))
 NOISES = ("sigma_squared", "scale", "epsilon")
-
-
-@dataclass(frozen=True, eq=False)
-class _ReadBy:
-    """Tells pydantic how to read a field."""
-
-    schema: CoreSchema
-
-    def __get_pydantic_core_schema__(self, *_: object) -> CoreSchema:
-        return copy(self.schema)
-
-
-def _parsed(parse: Callable[[Any], object]) -> _ReadBy:
-    return _ReadBy(core_schema.no_info_plain_validator_function(parse))
 
 
 def _rational(value: object) -> Fraction:
@@ -56,21 +35,19 @@ def _whole(value: object) -> int:
     return int(number)
 
 
-def _matching(pattern: str, fault: str) -> _ReadBy:
+def _matching(pattern: str, fault: str) -> PlainValidator:
     def check(text: object) -> str:
         if not isinstance(text, str) or not re.fullmatch(pattern, text):
             raise ValueError(fault)
         return text
 
-    return _parsed(check)
+    return PlainValidator(check)
 
 
-Flag = Annotated[bool, _ReadBy(core_schema.bool_schema(strict=True))]
-Integer = Annotated[int, _ReadBy(core_schema.int_schema(strict=True))]
-Count = Annotated[int, _ReadBy(core_schema.int_schema(strict=True, ge=0, le=10**9))]
-Rational = Annotated[Fraction, _parsed(_rational)]
-RationalIfGiven = Annotated[Fraction | None, _parsed(_rational)]
-Whole = Annotated[int, _parsed(_whole)]
+Count = Annotated[StrictInt, Field(ge=0, le=10**9)]
+Rational = Annotated[Fraction, PlainValidator(_rational)]
+RationalIfGiven = Annotated[Fraction | None, PlainValidator(_rational)]
+Whole = Annotated[int, PlainValidator(_whole)]
 Kind = Annotated[str, _matching("|".join(KINDS), f"is not one of {', '.join(sorted(KINDS))}")]
 FileName = Annotated[
     str,
@@ -96,7 +73,7 @@ class RecordedGuarantee(Record):
     delta: Rational | None
     neighbors: Neighbors
     unit: Unit
-    rows_per_person: Integer
+    rows_per_person: StrictInt
     person: str | None = None
 
     def __post_init__(self) -> None:
@@ -135,7 +112,7 @@ class RecordedQuery(Record):
     cost: Rational
     theorem: str
     clipped: Literal["l1", "l2"] | None = None
-    by_position: Flag = False
+    by_position: StrictBool = False
     marginals: list[list[str]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -192,15 +169,15 @@ class RecordedRelease(Record):
     SINCE: ClassVar = {"curator": 2, "federation": 2, "row_count_used": 2}
 
     format: str
-    version: Integer
+    version: StrictInt
     method: str
     parameters: dict[str, Any]
     schema: dict[str, Any]
     ledger: RecordedCharge | None
-    private: Flag
+    private: StrictBool
     curator: CuratorName = "python"
     federation: RecordedFederation | None = None
-    row_count_used: Flag = False
+    row_count_used: StrictBool = False
     guarantee: RecordedGuarantee
     queries: list[RecordedQuery]
     unspent: Rational
