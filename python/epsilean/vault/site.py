@@ -74,7 +74,8 @@ def site_totals(
 def _read(path: str, setup: str, notes: Log, log: Log) -> ClientEngine:
     public = json.loads(setup)
     schema = load_schema(public["schema"])
-    layout = PointLayout(schema, Lattice.box(*schema.feature_bounds))
+    lattice = Lattice.box(*schema.feature_bounds, weights=schema.feature_weights)
+    layout = PointLayout(schema, lattice)
     reader = Reader(layout, Relation(**public["relation"]), _Logged(notes), public["id"])
     try:
         return reader.pooled(Clients([path]))
