@@ -75,7 +75,7 @@ def test_sites_release_clusters_of_persons_with_a_receipt_that_verifies(lean, mo
     ids = np.repeat(np.arange(600), 4)
     charter, addresses = charter_of_persons(4, north=ids[:1200], south=ids[1200:]), []
     monkeypatch.setattr(
-        "epsilean.terminal.releasing.Terminal.note",
+        "epsilean.terminal.printing.Terminal.note",
         lambda _, text: addresses.extend(text.split()[2:3] * text.startswith("Listening")),
     )
 

@@ -23,22 +23,12 @@ from epsilean.cli.sweep import sweep
 from epsilean.cli.synth import synth
 from epsilean.cli.tabulate import tabulate
 from epsilean.cli.verify import verify
-from epsilean.errors import BudgetExceeded, InputError, VerificationError
-from epsilean.terminal.endings import Terminated, signals_as_exceptions
-from epsilean.terminal.printing import complain, say
+from epsilean.terminal.endings import FAILURES, signals_as_exceptions, tell_of_failure
+from epsilean.terminal.printing import say
 
 # Help is plain, which loads several times faster. Typer 0.20, the newest that Flower allows, would
 # still load rich and print "\[required]".
 typer.core.HAS_RICH = False
-
-_FAILURES: dict[type[BaseException], tuple[int, str]] = {
-    VerificationError: (1, "Not verified: "),
-    InputError: (2, "Error: "),
-    OSError: (2, "Error: "),
-    BudgetExceeded: (3, "Refused: "),
-    Terminated: (143, "Terminated."),
-    KeyboardInterrupt: (130, "Interrupted."),
-}
 
 
 def _without_traceback(command: Callable[..., None]) -> Callable[..., None]:
@@ -48,23 +38,17 @@ def _without_traceback(command: Callable[..., None]) -> Callable[..., None]:
             with signals_as_exceptions():
                 command(*args, **kwargs)
         except (Exception, KeyboardInterrupt) as error:
-            # A release that is under way says for itself whether it charged.
-            notes = getattr(error, "__notes__", [])
-            known = [failure for kind, failure in _FAILURES.items() if isinstance(error, kind)]
-            if not notes and (not known or isinstance(error, BrokenPipeError)):
+            foreseen = isinstance(error, tuple(FAILURES)) and not isinstance(error, BrokenPipeError)
+            if not foreseen and not hasattr(error, "__notes__"):
                 raise
-            if not notes and isinstance(error, KeyboardInterrupt):
-                notes = ["Nothing was being charged."]
-            status, label = known[0] if known else (2, f"Error: {type(error).__name__}: ")
-            complain(" ".join([f"{label}{error}", *notes]))
-            raise Exit(status) from None
+            raise Exit(tell_of_failure(error)) from None
 
     return run
 
 
-def _group(summary: str, *commands: Callable[..., None]) -> Typer:
+def _group(summary: str, example: str, *commands: Callable[..., None]) -> Typer:
     group = Typer(
-        help=summary,
+        help=f"{summary}\n\n\b\nExample:\n  epsilean {example}",
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,
@@ -79,39 +63,21 @@ def _group(summary: str, *commands: Callable[..., None]) -> Typer:
 
 
 app = _group(
-    "Release clusters, synthetic tables and figures under differential privacy, proved in Lean."
-    "\n\n\b\nExample:\n  epsilean demo --out demo",
+    "Release clusters, synthetic tables and figures under differential privacy, proved in Lean.",
+    "demo --out demo",
     *(demo, kmeans, assign, synth, compare, tabulate, federated),
     *(verify, audit, schema, sweep, experiment),
 )
-app.add_typer(
-    _group(
-        "Keep one budget for every release from a data set."
-        "\n\n\b\nExample:\n  epsilean ledger create budget.db --epsilon 4 --delta 1e-6",
-        ledger.create,
-        ledger.show,
+for module, summary, example in (
+    (
+        ledger,
+        "Keep one budget for every release from a data set.",
+        "ledger create budget.db --epsilon 4 --delta 1e-6",
     ),
-    name="ledger",
-)
-app.add_typer(
-    _group(
-        "Take part in a federation, without trusting its server."
-        "\n\n\b\nExample:\n  epsilean site key north.key",
-        site.key,
-        site.run,
-    ),
-    name="site",
-)
-app.add_typer(
-    _group(
-        "Install Lean, and build or read the proofs.\n\n\b\nExample:\n  epsilean lean theorems",
-        lean.install,
-        lean.build,
-        lean.theorems,
-        lean.trace,
-    ),
-    name="lean",
-)
+    (site, "Take part in a federation, without trusting its server.", "site key north.key"),
+    (lean, "Install Lean, and build or read the proofs.", "lean theorems"),
+):
+    app.add_typer(_group(summary, example, *module.COMMANDS), name=example.split()[0])
 
 
 def _print_version(asked: bool) -> None:

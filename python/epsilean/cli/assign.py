@@ -1,16 +1,14 @@
 """`epsilean assign`: apply released clusters to rows."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated
 
 from typer import Argument, Option
 
 from epsilean.cli import options
 from epsilean.errors import InputError
-from epsilean.terminal.printing import say
+from epsilean.terminal.printing import Terminal, say
 from epsilean.text import staged
 
 
@@ -30,7 +28,6 @@ def assign(
       epsilean assign clusters people.csv --out labels.csv
     """
     from epsilean.clustering.stored import load_clusters
-    from epsilean.terminal.releasing import Terminal
     from epsilean.vault import nonprivate
 
     release = load_clusters(folder)
@@ -41,25 +38,18 @@ def assign(
         )
     lines = [b"%d\n" % cluster for cluster in range(len(release.centers))]
     space, count = release.space, 0
-    with _new_file(out) as file:
-        file.write(b"cluster\n")
-        for block in nonprivate.squared_distances(
-            data, space.schema, space.lattice, release.centers, Terminal()
-        ):
-            file.write(b"".join([lines[label] for label in block.argmin(axis=1).tolist()]))
-            count += len(block)
-    say(f"Wrote {out}: the cluster of each of {count:,} rows. NOT private: do not publish it.")
-
-
-@contextmanager
-def _new_file(path: Path) -> Iterator[BinaryIO]:
-    """Write beside the path, so that the file is whole or absent."""
-    if os.path.lexists(path):
-        raise InputError(f"{path} already exists, and is never overwritten. Choose another name.")
+    if os.path.lexists(out):
+        raise InputError(f"{out} already exists, and is never overwritten. Choose another name.")
     try:
-        with staged(path) as partial, partial.open("wb") as file:
-            yield file
+        with staged(out) as partial, partial.open("wb") as file:
+            file.write(b"cluster\n")
+            for block in nonprivate.squared_distances(
+                data, space.schema, space.lattice, release.centers, Terminal()
+            ):
+                file.write(b"".join([lines[label] for label in block.argmin(axis=1).tolist()]))
+                count += len(block)
     except OSError as error:
         raise InputError(
-            f"Cannot write {path}: {error.strerror}. Check its folder and the free space."
+            f"Cannot write {out}: {error.strerror}. Check its folder and the free space."
         ) from None
+    say(f"Wrote {out}: the cluster of each of {count:,} rows. NOT private: do not publish it.")

@@ -9,7 +9,7 @@ from typer import Argument
 
 from epsilean.cli import options
 from epsilean.errors import InputError
-from epsilean.terminal.printing import say, warn
+from epsilean.terminal.printing import Terminal, say, warn
 
 
 def compare(
@@ -35,7 +35,6 @@ def compare(
     from epsilean.release.saving import RECEIPT_NAME, check_destination, write_folder
     from epsilean.synthesis.result import TABLE_NAME
     from epsilean.tables.entries import FileOptions
-    from epsilean.terminal.releasing import Terminal
     from epsilean.vault import nonprivate
 
     check_destination(out)

@@ -47,49 +47,22 @@ def demo(
     # The Net mechanism makes the number of rows public, so the whole ledger is replace-one.
     say("1. One budget for the data set")
     ledger.create(budget, epsilon="4", delta="1e-6", neighbors="replace")
+    pure = {"ledger": budget, "curator": curator}
+    shared = {**pure, "delta": "1e-6"}
 
     say("\n2. Eight clusters")
-    kmeans(
-        data,
-        schema,
-        8,
-        out / "clusters",
-        epsilon="2",
-        delta="1e-6",
-        columns=_NUMERIC_COLUMNS,
-        ledger=budget,
-        curator=curator,
-    )
+    kmeans(data, schema, 8, out / "clusters", columns=_NUMERIC_COLUMNS, epsilon="2", **shared)
 
     say("\n3. A synthetic table of every column")
-    synth(data, schema, out / "whole", epsilon="2", delta="1e-6", ledger=budget, curator=curator)
+    synth(data, schema, out / "whole", epsilon="2", **shared)
 
     say("\n4. A small synthetic table, by the Net mechanism")
-    synth(
-        data,
-        schema,
-        out / "table",
-        queries="marginals:2",
-        epsilon="1",
-        columns="sex,income",
-        method="net",
-        rows=500,
-        ledger=budget,
-        curator=curator,
-    )
+    net = {"method": "net", "queries": "marginals:2", "columns": "sex,income", "rows": 500}
+    synth(data, schema, out / "table", **net, epsilon="1", **pure)
 
     say("\n5. Figures that can be quoted, with their margins")
-    tabulate(
-        data,
-        schema,
-        out / "figures",
-        estimates=["count", "mean:hours_per_week", "median:age"],
-        by="sex,income",
-        epsilon="0.5",
-        delta="1e-6",
-        ledger=budget,
-        curator=curator,
-    )
+    estimates = ["count", "mean:hours_per_week", "median:age"]
+    tabulate(data, schema, out / "figures", estimates, by="sex,income", epsilon="0.5", **shared)
 
     releases = ("clusters", "whole", "table", "figures")
     receipts = " ".join(str(out / name / "receipt.json") for name in releases)

@@ -1,7 +1,5 @@
 """`epsilean experiment`: the experiments of the FedDP-KMeans paper. Not private."""
 
-from collections.abc import Callable
-from inspect import Parameter, signature
 from itertools import count
 from pathlib import Path
 from typing import Annotated
@@ -9,25 +7,18 @@ from typing import Annotated
 from typer import Option
 
 from epsilean.cli import options
-from epsilean.evaluation.experiment.settings import EPSILON, KEYS, Number, Settings
+from epsilean.evaluation.experiment.settings import EPSILON, KEYS, Key, Number, Settings
 from epsilean.extras import require_extra
 from epsilean.terminal.printing import complain, progress, say, say_table, warn
 
 
-def _with_a_flag_for_each_key(command: Callable[..., None]) -> Callable[..., None]:
-    """Spell out the command's `**flags`, because typer reads its options from the signature."""
-    *parameters, _ = signature(command).parameters.values()
-    for name, (kind, default, summary) in KEYS.items():
-        choices = f"One of {', '.join(kind)}." if isinstance(kind, list) else ""
-        metavar = "NAME" if choices else "BOOL"
-        if isinstance(kind, Number):
-            metavar = "N" if kind.whole else "X"
-        described = " ".join(filter(None, [summary, choices, f"[default: {default}]"]))
-        flag = Annotated[str | None, Option(f"--{name}", metavar=metavar, help=described)]
-        parameters.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=flag))
-    command.__dict__["__signature__"] = signature(command).replace(parameters=parameters)
-    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return command
+def _flag(name: str, key: Key) -> object:
+    choices = f"One of {', '.join(key.kind)}." if isinstance(key.kind, list) else ""
+    metavar = "NAME" if choices else "BOOL"
+    if isinstance(key.kind, Number):
+        metavar = "N" if key.kind.whole else "X"
+    described = " ".join(filter(None, [key.summary, choices, f"[default: {key.default}]"]))
+    return Annotated[str | None, Option(f"--{name}", metavar=metavar, help=described)]
 
 
 def _unused_folder(settings: Settings) -> Path:
@@ -36,7 +27,7 @@ def _unused_folder(settings: Settings) -> Path:
     return next(folder for folder in folders if not folder.exists())
 
 
-@_with_a_flag_for_each_key
+@options.with_flags({name: _flag(name, key) for name, key in KEYS.items()})
 def experiment(
     args_config: Annotated[
         Path | None,
@@ -99,7 +90,7 @@ def experiment(
         warn(warning)
 
     with progress("Clustering") as advance:
-        results = run_trials(trials, population, insecure_seed, repeats=repeats, progress=advance)
+        results = run_trials(trials, population, insecure_seed, repeats, advance)
     files = report.report_files(settings, population, results, plot=bool(totals))
     out = out or _unused_folder(settings)
     write_folder(out, files)

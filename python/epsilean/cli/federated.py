@@ -1,8 +1,9 @@
 """`epsilean federated`: private clusters of rows that several clients hold."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Context, Option
 
@@ -10,18 +11,11 @@ from epsilean.cli import options
 from epsilean.cli.site import require_transport
 from epsilean.errors import InputError
 from epsilean.terminal.clusters import say_clusters
-from epsilean.terminal.printing import say
-
-if TYPE_CHECKING:
-    from epsilean.clustering.federated import EngineName
-    from epsilean.vault import Terms
+from epsilean.terminal.printing import Terminal, say
 
 Clients = Annotated[
     list[Path] | None,
     Argument(metavar="[CLIENT...]", help="One file for each client, with a header."),
-]
-Schema = Annotated[
-    Path | None, Option(metavar="FILE", help="The public bounds and categories, in TOML.")
 ]
 PublicData = Annotated[
     Path | None,
@@ -39,7 +33,7 @@ Unit = Annotated[
     ),
 ]
 Engine = Annotated[
-    str,
+    Literal["local", "flower"],
     Option(
         metavar="local|flower",
         help="One process, or a Flower federation on this machine. Without --colluders, the "
@@ -65,10 +59,8 @@ CharterFile = Annotated[
 Listen = Annotated[
     str | None, Option(metavar="HOST:PORT", help="With --charter: where the sites dial in.")
 ]
-
-
-# A charter settles all the other flags.
-_BESIDE_CHARTER = (
+# A charter settles the guarantee, the rows and who adds the noise, but none of these.
+_BESIDE_CHARTER = {
     "charter",
     "listen",
     "n_clusters",
@@ -77,18 +69,16 @@ _BESIDE_CHARTER = (
     "dry_run",
     "title",
     "about",
-)
+}
 
 
+@options.with_terms
 def federated(
     context: Context,
     n_clusters: options.Clusters,
     out: options.Out,
     clients: Clients = None,
-    schema: Schema = None,
-    epsilon: options.Epsilon = None,
-    delta: options.Delta = None,
-    rho: options.Rho = None,
+    schema: options.OptionalSchema = None,
     columns: options.Columns = None,
     public_data: PublicData = None,
     unit: Unit = None,
@@ -96,15 +86,8 @@ def federated(
     charter: CharterFile = None,
     listen: Listen = None,
     engine: Engine = "local",
-    ledger: options.LedgerFile = None,
-    neighbors: options.Neighbors = None,
-    person: options.Person = None,
-    rows_per_person: options.RowsPerPerson = None,
-    title: options.Title = None,
-    about: options.About = None,
-    curator: options.Curator = "python",
     dry_run: options.DryRun = False,
-    insecure_seed: options.InsecureSeed = None,
+    **given: Any,
 ) -> None:
     """Release K clusters of the rows that several clients hold.
 
@@ -115,57 +98,45 @@ def federated(
       epsilean federated --charter charter.toml --listen 127.0.0.1:9470 -k 8 --out clusters
     """
     from epsilean import vault
-    from epsilean.clustering.features import read_box
+    from epsilean.clustering.features import FeatureSpace, read_box
     from epsilean.clustering.federated import FederatedJob, share_among
     from epsilean.flower.local import local_sites
+    from epsilean.release.job import run_and_save
     from epsilean.release.wording import PERSON_AT_SITES
-    from epsilean.terminal.releasing import release
 
+    terms = vault.Terms(unit=unit, **given)
+    checked = partial(FederatedJob.checked, n_clusters=n_clusters, public_data=public_data)
+    release = partial(run_and_save, report=Terminal(), out=out, dry_run=dry_run, show=say_clusters)
     if charter is not None or listen is not None:
         if charter is None or listen is None:
             raise InputError("A server needs both --charter FILE and --listen HOST:PORT.")
         _refuse_what_a_charter_settles(context)
-        heading = vault.Terms(title=title, about=about)
-        return _serve(charter, listen, n_clusters, public_data, out, heading, dry_run=dry_run)
+        require_transport()
+        from epsilean.clustering.sites import remote_sites
+        from epsilean.federation.charter import load_charter
+
+        agreed = load_charter(charter)
+        remote = remote_sites(agreed, listen, Terminal())
+        job = checked(FeatureSpace.box(agreed.schema), engine="sites", sharing=remote.sharing)
+        release(job, remote, replace(terms, **agreed.terms))
+        return
     if not clients or schema is None:
         raise InputError(
             "Give a file for each client and --schema FILE, or else --charter and --listen."
         )
-    if engine not in ("local", "flower"):
-        raise InputError(f"--engine must be 'local' or 'flower', not {engine!r}.")
     if engine == "flower" and colluders is not None:
         raise InputError(
             "Flower's sites run the code that their server sends, so they must trust it. Drop "
             "--engine flower to use --colluders."
         )
-    terms = vault.Terms(
-        epsilon=epsilon,
-        delta=delta,
-        rho=rho,
-        neighbors=neighbors,
-        unit=unit,
-        person=person,
-        rows_per_person=rows_per_person,
-        title=title,
-        about=about,
-        ledger=ledger,
-        curator=curator,
-        insecure_seed=insecure_seed,
-    )
     files = vault.Clients(clients, public_data)
     sites = None if colluders is None else share_among(files, colluders, terms)
     source = local_sites(files) if engine == "flower" else files
     vault.require_separate(clients, public_data)
-    job = FederatedJob.checked(
-        read_box(schema, columns, terms.id_column),
-        n_clusters,
-        public_data,
-        engine=cast("EngineName", engine),
-        sharing=sites.sharing if sites else None,
-    )
+    space = read_box(schema, columns, terms.id_column)
+    job = checked(space, engine=engine, sharing=sites.sharing if sites else None)
     # A dry run starts no site, but the Lean curator must still refuse them.
-    read = files if dry_run and curator == "python" else sites or source
-    release(job, read, terms, out, dry_run=dry_run, show=say_clusters)
+    release(job, files if dry_run and terms.curator == "python" else sites or source, terms)
     if engine == "flower" and not dry_run:
         if terms.id_column:
             say(PERSON_AT_SITES)
@@ -184,29 +155,3 @@ def _refuse_what_a_charter_settles(context: Context) -> None:
                 f"With --charter, drop {name}. The charter gives the schema and the budget, and "
                 "each site keeps its own rows and ledger, and draws its own noise."
             )
-
-
-def _serve(
-    path: Path,
-    address: str,
-    n_clusters: int,
-    public_data: Path | None,
-    out: Path,
-    heading: "Terms",
-    *,
-    dry_run: bool,
-) -> None:
-    require_transport()
-    from epsilean.clustering.features import FeatureSpace
-    from epsilean.clustering.federated import FederatedJob
-    from epsilean.clustering.sites import remote_sites
-    from epsilean.federation.charter import load_charter
-    from epsilean.terminal.releasing import Terminal, release
-
-    charter = load_charter(path)
-    sites = remote_sites(charter, address, Terminal())
-    space = FeatureSpace.box(charter.schema)
-    job = FederatedJob.checked(
-        space, n_clusters, public_data, engine="sites", sharing=sites.sharing
-    )
-    release(job, sites, replace(heading, **charter.terms), out, dry_run=dry_run, show=say_clusters)

@@ -127,3 +127,6 @@ def trace(
         with staged(out) as partial:
             shutil.copyfile(tracing.saved_path(), partial)
     say(f"Traced {len(tracing.saved() or {})} theorems into {out or tracing.saved_path()}")
+
+
+COMMANDS = install, build, theorems, trace

@@ -90,3 +90,6 @@ def _describe(ledger: "Ledger") -> None:
     group = min((entry.rows_per_person for entry in entries), default=1)
     if group > 1:
         say(f"So far the guarantee also holds for a person with up to {group} rows.")
+
+
+COMMANDS = create, show

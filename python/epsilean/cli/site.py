@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from epsilean.extras import require_extra
-from epsilean.terminal.printing import complain, say
+from epsilean.terminal.printing import Terminal, complain, say
 
 
 def require_transport() -> None:
@@ -59,6 +59,8 @@ def run(
     from epsilean.clustering.sites import run_site
     from epsilean.core.ledger import Ledger
     from epsilean.federation.charter import load_charter
-    from epsilean.terminal.releasing import Terminal
 
     run_site(data, load_charter(charter), key, Ledger(ledger), server, Terminal())
+
+
+COMMANDS = key, run

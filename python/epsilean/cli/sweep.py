@@ -1,6 +1,5 @@
 """`epsilean sweep`: clustering cost against budget. Not private."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -8,7 +7,7 @@ from typer import Option
 from epsilean.cli import options
 from epsilean.cli.kmeans import Iterations
 from epsilean.errors import InputError
-from epsilean.terminal.printing import progress, say, say_table, warn
+from epsilean.terminal.printing import Terminal, progress, say, say_table, warn
 
 
 def _log_grid(text: str, points: int) -> list[float]:
@@ -29,9 +28,7 @@ def sweep(
     n_clusters: options.Clusters,
     rho: Annotated[str, Option(metavar="LOW:HIGH", help="The range of budgets.")],
     out: options.Out,
-    schema: Annotated[
-        Path | None, Option(metavar="FILE", help="The public bounds and categories, in TOML.")
-    ] = None,
+    schema: options.OptionalSchema = None,
     radius: Annotated[
         float | None,
         Option(metavar="R", help="Keep the columns' units, and shorten rows to this norm."),
@@ -56,10 +53,10 @@ def sweep(
     from epsilean.clustering.features import FeatureSpace, read_box
     from epsilean.clustering.kmeans import KMEANS_METHODS, KMeansJob
     from epsilean.core.guarantee import read_relation
+    from epsilean.estimators.kmeans import KMeans
     from epsilean.evaluation.sweep import NOT_PRIVATE, run_sweep, sweep_files
     from epsilean.release.columns import split_columns
     from epsilean.release.saving import check_destination, write_folder
-    from epsilean.terminal.releasing import Terminal
     from epsilean.vault import column_names, nonprivate
 
     rhos, methods = _log_grid(rho, points), KMEANS_METHODS if method is None else (method,)
@@ -76,18 +73,10 @@ def sweep(
         raise InputError(f"{data} has no readable row, so there is no cost to plot.")
     if radius is None:
         rows = (rows - space.lattice.center) * space.lattice.steps / space.lattice.limits
+    bounds = (-1, 1) if radius is None else None
+    model = KMeans(n_clusters, bounds=bounds, radius=radius, n_iter=iterations, neighbors=neighbors)
     with progress("Clustering") as advance:
-        result = run_sweep(
-            rows,
-            n_clusters,
-            rhos,
-            methods=methods,
-            repeats=repeats,
-            iterations=iterations,
-            neighbors=neighbors,
-            radius=radius,
-            progress=advance,
-        )
+        result = run_sweep(model, rows, rhos, methods, repeats, advance)
     write_folder(out, sweep_files(result))
     medians = zip(rhos, *(np.median(costs, axis=1) for costs in result.costs.values()), strict=True)
     say_table(["rho", *methods], [[f"{value:.4g}" for value in row] for row in medians])

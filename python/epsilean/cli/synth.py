@@ -1,10 +1,11 @@
 """`epsilean synth`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from epsilean.cli import options
+from epsilean.terminal.printing import Terminal
 
 Queries = Annotated[
     str | None,
@@ -31,26 +32,17 @@ Rows = Annotated[
 ]
 
 
+@options.with_terms
 def synth(
     data: options.Data,
     schema: options.Schema,
     out: options.Out,
     queries: Queries = None,
-    epsilon: options.Epsilon = None,
-    delta: options.Delta = None,
-    rho: options.Rho = None,
     columns: options.Columns = None,
     method: Method = None,
     rows: Rows = None,
-    ledger: options.LedgerFile = None,
-    neighbors: options.Neighbors = None,
-    person: options.Person = None,
-    rows_per_person: options.RowsPerPerson = None,
-    curator: options.Curator = "python",
-    title: options.Title = None,
-    about: options.About = None,
     dry_run: options.DryRun = False,
-    insecure_seed: options.InsecureSeed = None,
+    **given: Any,
 ) -> None:
     """Release a private synthetic table.
 
@@ -60,22 +52,10 @@ def synth(
     """
     from epsilean import vault
     from epsilean.release.columns import split_columns
+    from epsilean.release.job import run_and_save
     from epsilean.synthesis.job import SynthesisJob
-    from epsilean.terminal.releasing import release
 
-    terms = vault.Terms(
-        epsilon=epsilon,
-        delta=delta,
-        rho=rho,
-        neighbors=neighbors,
-        person=person,
-        rows_per_person=rows_per_person,
-        ledger=ledger,
-        curator=curator,
-        title=title,
-        about=about,
-        insecure_seed=insecure_seed,
-    )
+    terms = vault.Terms(**given)
     job = SynthesisJob(
         schema=schema,
         columns=split_columns(columns),
@@ -84,4 +64,4 @@ def synth(
         rows=rows,
         person=terms.id_column,
     )
-    release(job, vault.OneTable(data), terms, out, dry_run=dry_run)
+    run_and_save(job, vault.OneTable(data), terms, Terminal(), out=out, dry_run=dry_run)

@@ -1,10 +1,11 @@
 """`epsilean tabulate`."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from epsilean.cli import options
+from epsilean.terminal.printing import Terminal, say, say_table
 
 if TYPE_CHECKING:
     from epsilean.tabulation.job import TabulatedRelease
@@ -29,6 +30,7 @@ Weight = Annotated[
 ]
 
 
+@options.with_terms
 def tabulate(
     data: options.Data,
     schema: options.Schema,
@@ -36,18 +38,8 @@ def tabulate(
     estimates: Estimates,
     by: By = None,
     weight: Weight = None,
-    epsilon: options.Epsilon = None,
-    delta: options.Delta = None,
-    rho: options.Rho = None,
-    ledger: options.LedgerFile = None,
-    neighbors: options.Neighbors = None,
-    person: options.Person = None,
-    rows_per_person: options.RowsPerPerson = None,
-    curator: options.Curator = "python",
-    title: options.Title = None,
-    about: options.About = None,
     dry_run: options.DryRun = False,
-    insecure_seed: options.InsecureSeed = None,
+    **given: Any,
 ) -> None:
     """Release counts, means and medians by group, with margins of error.
 
@@ -58,30 +50,18 @@ def tabulate(
     """
     from epsilean import vault
     from epsilean.release.columns import split_columns
+    from epsilean.release.job import run_and_save
     from epsilean.tabulation.job import TabulationJob
     from epsilean.tabulation.request import read_request
-    from epsilean.terminal.releasing import release
 
-    terms = vault.Terms(
-        epsilon=epsilon,
-        delta=delta,
-        rho=rho,
-        neighbors=neighbors,
-        person=person,
-        rows_per_person=rows_per_person,
-        ledger=ledger,
-        curator=curator,
-        title=title,
-        about=about,
-        insecure_seed=insecure_seed,
-    )
+    terms = vault.Terms(**given)
     request = read_request(schema, split_columns(by), estimates, weight, terms.id_column)
-    release(TabulationJob(request), vault.OneTable(data), terms, out, dry_run=dry_run, show=_show)
+    job, source = TabulationJob(request), vault.OneTable(data)
+    run_and_save(job, source, terms, Terminal(), out=out, dry_run=dry_run, show=_show)
 
 
 def _show(made: "TabulatedRelease") -> None:
     from epsilean.tabulation.page import figure_text, labels_of
-    from epsilean.terminal.printing import say, say_table
 
     figures, groups = made.figures, made.figures.groups.shape[1]
     rows = [

@@ -9,11 +9,11 @@ from typer import Argument, Exit, Option
 
 from epsilean.cli.lean import prepare_lean
 from epsilean.errors import InputError, VerificationError
+from epsilean.terminal.endings import tell_of_failure
 from epsilean.terminal.printing import complain, say, warn
 from epsilean.text import printable, quoted
 
 if TYPE_CHECKING:
-    from epsilean.core.ledger import Entry, Ledger
     from epsilean.verification.receipts import ParsedReceipt
 
 
@@ -36,13 +36,13 @@ def verify(
       epsilean verify release/receipt.json --ledger budget.db
     """
     from epsilean.core.ledger import Ledger
+    from epsilean.release.wording import describe_guarantee, loss
     from epsilean.verification import certificate
     from epsilean.verification.checks import withdrawing_on
     from epsilean.verification.receipts import read_receipt
     from epsilean.verification.reconciliation import Reconciliation, total_fault
 
-    opened = None if ledger is None else Ledger(ledger)
-    books = None if opened is None else Reconciliation(opened)
+    books = None if ledger is None else Reconciliation(Ledger(ledger))
     status, parsed = 0, []
 
     @contextmanager
@@ -52,10 +52,7 @@ def verify(
             with withdrawing_on(VerificationError, path):
                 yield
         except (VerificationError, InputError) as error:
-            malformed = isinstance(error, InputError)
-            status = max(status, 2 if malformed else 1)
-            label = "Error" if malformed else "Not verified"
-            complain(" ".join([f"{label}: {error}", *getattr(error, "__notes__", [])]))
+            status = max(status, tell_of_failure(error))
 
     for path in receipts:
         with checking(path):
@@ -70,7 +67,7 @@ def verify(
     for receipt in parsed:
         with checking(receipt.path):
             _certify(receipt)
-    if opened is not None and (fault := total_fault(opened)):
+    if books is not None and (fault := total_fault(books.ledger)):
         complain(
             f"Not verified: the ledger {printable(str(ledger))}\n  - {fault}. "
             "Restore a copy that nobody has edited."
@@ -78,8 +75,14 @@ def verify(
         status = max(status, 1)
     if status:
         raise Exit(status)
-    if opened is not None and books is not None:
-        _report(opened, books.unmatched())
+    if books is not None:
+        total = describe_guarantee(books.ledger.guarantee)
+        say(f"The ledger paid for each receipt. All its releases together: {total}.")
+        for position, entry in books.unmatched().items():
+            warn(
+                f"No receipt was given for the ledger's entry {position} ({entry.method}, "
+                f"{entry.time}, rho = {loss(entry.charge)})."
+            )
     say(
         f"To recheck without Python, in {certificate.built_project()} run: "
         "lake env lean CERTIFICATE\n"
@@ -127,22 +130,11 @@ def _describe_curator(receipt: "ParsedReceipt") -> str:
     if (shared := receipt.fields.federation) is None:
         return f"{receipt.fields.curator}, by the receipt's own word"
     sites = f"{shared.sites:,} sites, of which {shared.colluders:,} may collude with the server"
-    if (agreement := agreement_of(receipt.fields)) is None:
+    if shared.signed is None:
         return f"{sites}, all played by one process"
+    fingerprint = agreement_of(receipt.fields).fingerprint
     return (
-        f"{sites}\n  Signed: by every site, under the charter {agreement.fingerprint}\n"
+        f"{sites}\n  Signed: by every site, under the charter {fingerprint}\n"
         "    Compare this fingerprint with a site's own. The signatures cover the terms and the "
         "queries, and not the centres."
     )
-
-
-def _report(ledger: "Ledger", unmatched: dict[int, "Entry"]) -> None:
-    from epsilean.release.wording import describe_guarantee, loss
-
-    total = describe_guarantee(ledger.guarantee)
-    say(f"The ledger paid for each receipt. All its releases together: {total}.")
-    for position, entry in unmatched.items():
-        warn(
-            f"No receipt was given for the ledger's entry {position} ({entry.method}, "
-            f"{entry.time}, rho = {loss(entry.charge)})."
-        )

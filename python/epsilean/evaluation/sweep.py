@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
-from io import BytesIO
 
 import numpy as np
 import sklearn.cluster
@@ -12,7 +11,7 @@ import sklearn.cluster
 from epsilean.core.accounting import epsilon_for
 from epsilean.core.arrays import FloatArray
 from epsilean.estimators.kmeans import KMeans
-from epsilean.plotting import Figure
+from epsilean.evaluation.plots import cost_axes, png
 from epsilean.tables.writing import csv_bytes
 
 NOT_PRIVATE = "NOT PRIVATE: costs are computed from the exact rows"
@@ -29,7 +28,7 @@ class Sweep:
     rhos: Sequence[float]
     costs: dict[str, FloatArray]
     non_private_cost: float
-    radius: float | None
+    is_scaled: bool
 
 
 def mean_cost(rows: FloatArray, centers: FloatArray) -> float:
@@ -50,33 +49,21 @@ def _non_private_centers(rows: FloatArray, n_clusters: int) -> FloatArray:
 
 
 def run_sweep(
+    model: KMeans,
     rows: FloatArray,
-    n_clusters: int,
     rhos: Sequence[float],
-    *,
     methods: Sequence[str],
     repeats: int,
-    iterations: int | None,
-    neighbors: str,
-    radius: float | None,
     progress: Callable[[int, int], None],
 ) -> Sweep:
-    """Cluster rows in [-1, 1], or in a ball, `repeats` times for each method and budget."""
+    """Fit the model `repeats` times with each method and budget."""
     costs = np.empty((len(methods), len(rhos), repeats))
     for done, (method, budget, repeat) in enumerate(np.ndindex(costs.shape), start=1):
-        model = KMeans(
-            n_clusters,
-            bounds=(-1, 1) if radius is None else None,
-            radius=radius,
-            rho=rhos[budget],
-            method=methods[method],
-            n_iter=iterations,
-            neighbors=neighbors,
-        )
+        model.set_params(rho=rhos[budget], method=methods[method])
         costs[method, budget, repeat] = mean_cost(rows, model.fit(rows).cluster_centers_)
         progress(done, costs.size)
-    least = mean_cost(rows, _non_private_centers(rows, n_clusters))
-    return Sweep(rhos, dict(zip(methods, costs, strict=True)), least, radius)
+    least = mean_cost(rows, _non_private_centers(rows, model.n_clusters))
+    return Sweep(rhos, dict(zip(methods, costs, strict=True)), least, model.radius is None)
 
 
 def sweep_files(sweep: Sweep) -> dict[str, bytes]:
@@ -94,22 +81,16 @@ def sweep_files(sweep: Sweep) -> dict[str, bytes]:
 
 
 def _plot(sweep: Sweep) -> bytes:
-    figure = Figure(figsize=(7, 4.5), layout="constrained")
-    axes = figure.subplots()
-    for method, costs in sweep.costs.items():
-        low, median, high = np.quantile(costs, [0.1, 0.5, 0.9], axis=1)
-        axes.plot(sweep.rhos, median, marker="o", label=f"{method}: median, and 10% to 90%")
-        axes.fill_between(sweep.rhos, low, high, alpha=0.2)
-    axes.axhline(sweep.non_private_cost, color="black", linestyle="--", label="non-private k-means")
-    scaled = ", columns scaled to [−1, 1]" if sweep.radius is None else ""
-    axes.set(xscale="log", xlabel="ρ", ylabel=f"Mean squared distance{scaled}")
+    curves = {
+        f"{method}: median, and 10% to 90%": (sweep.rhos, *np.quantile(costs, [0.1, 0.5, 0.9], 1))
+        for method, costs in sweep.costs.items()
+    }
+    axes = cost_axes(curves, {"non-private k-means": sweep.non_private_cost}, NOT_PRIVATE)
+    scaled = ", columns scaled to [−1, 1]" if sweep.is_scaled else ""
+    axes.set(xlabel="ρ", ylabel=f"Mean squared distance{scaled}")
     marked = sweep.rhos[:: -(-len(sweep.rhos) // _MOST_TICKS)]
     top = axes.secondary_xaxis("top")
     top.set_xticks(marked, [f"{float(epsilon_for(Fraction(rho), _DELTA)):.3g}" for rho in marked])
     top.minorticks_off()
     top.set_xlabel(f"ε, at δ = {float(_DELTA):g}")
-    axes.set_title(NOT_PRIVATE, color="#b00020")
-    figure.legend(loc="outside lower center", ncols=2, frameon=False)
-    image = BytesIO()
-    figure.savefig(image, format="png", dpi=120)
-    return image.getvalue()
+    return png(axes)

@@ -8,22 +8,19 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-
-from cryptography.hazmat.primitives.hashes import SHA256, Hash
+from hashlib import sha256
 
 from epsilean.core.guarantee import Guarantee
 from epsilean.core.queries import Query
 from epsilean.core.sharing import Sharing, variance_of
-from epsilean.federation.keys import has_signed
+from epsilean.extras import require_extra
 
 # What a receipt records of a query: its kind, its bound and the variance that sets its price.
 Recorded = tuple[str, int, Fraction]
 
 
 def digest(text: str) -> str:
-    hasher = Hash(SHA256())
-    hasher.update(text.encode())
-    return hasher.finalize().hex()
+    return sha256(text.encode()).hexdigest()
 
 
 def _label(*parts: object) -> str:
@@ -58,6 +55,9 @@ class Agreement:
         return _label("run", self.fingerprint, session_keys)
 
     def all_signed(self, label: str, signatures: Sequence[str]) -> bool:
+        require_extra("federation", "cryptography")
+        from epsilean.federation.keys import has_signed
+
         return len(signatures) == len(self.roster) and all(
             has_signed(signer, label, signature)
             for signer, signature in zip(self.roster, signatures, strict=True)

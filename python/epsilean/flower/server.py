@@ -19,11 +19,11 @@ from epsilean.core.statistics import MAX_CLIENTS
 from epsilean.errors import BudgetExceeded, InputError
 from epsilean.flower.grid import DEFAULT_TIMEOUT, GridExchange
 from epsilean.flower.relay import relay
+from epsilean.release.job import run_and_save
 from epsilean.release.wording import PERSON_AT_SITES
 from epsilean.tables.shapes import ANYTHING, TEXT, Shape
 from epsilean.terminal.clusters import say_clusters
-from epsilean.terminal.printing import say
-from epsilean.terminal.releasing import release
+from epsilean.terminal.printing import Terminal, say
 
 _TERMS = (
     *("epsilon", "delta", "rho", "neighbors", "unit", "person", "title", "about"),
@@ -53,7 +53,7 @@ def _release(grid: Grid, config: Mapping[str, Any]) -> None:
     job = FederatedJob.checked(space, given["k"], given.get("public-data"), engine="flower")
     count, timeout = given["sites"], given.get("timeout", DEFAULT_TIMEOUT)
     sites = vault.Sites(count, lambda: nullcontext(GridExchange(grid, count, timeout)))
-    release(job, sites, terms, Path(given["out"]), show=say_clusters)
+    run_and_save(job, sites, terms, Terminal(), out=Path(given["out"]), show=say_clusters)
     if terms.id_column:
         say(PERSON_AT_SITES)
 

@@ -15,6 +15,7 @@ _MAX_CLUSTERS = 30
 def say_clusters(release: "ClusterRelease") -> None:
     """Show each cluster's size, and what sets it apart."""
     from epsilean.clustering.traits import largest_clusters, traits_of
+    from epsilean.release.report.markup import shortened
 
     sizes, bar = release.sizes, release.error_bar
     margin = "" if bar is None else f" ± {bar:,}"
@@ -23,7 +24,9 @@ def say_clusters(release: "ClusterRelease") -> None:
     for cluster in shown:
         heading = (str(cluster), f"{sizes[cluster]:,}{margin}")
         for trait in traits[cluster]:
-            rows.append((*heading, _shortened(trait.name), trait.value, trait.overall))
+            rows.append(
+                (*heading, shortened(trait.name, _MAX_NAME_LENGTH), trait.value, trait.overall)
+            )
             heading = ("", "")
     say_table(("cluster", "size", "set apart by", "here", "overall"), rows)
     if len(shown) < len(sizes):
@@ -36,9 +39,3 @@ def say_clusters(release: "ClusterRelease") -> None:
                 f"{doubtful} of the {len(sizes)} clusters may be empty: do not read much into "
                 "their centres. Fewer clusters or columns, or a larger budget, would help."
             )
-
-
-def _shortened(name: str) -> str:
-    """Cut a name in the middle, since a category comes at the end."""
-    half = _MAX_NAME_LENGTH // 2
-    return name if len(name) <= _MAX_NAME_LENGTH else f"{name[: half - 1]}…{name[-half:]}"

@@ -44,3 +44,12 @@ def progress(description: str) -> Iterator[Callable[[float, float | None], None]
     with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(escape(description), total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+class Terminal:
+    """The `vault.Report` that prints."""
+
+    note, progress = staticmethod(say), staticmethod(progress)
+
+    def warn(self, text: str, details: Sequence[str] = ()) -> None:
+        warn(text)

@@ -84,23 +84,23 @@ def unlisted_warning(receipt: ParsedReceipt) -> str | None:
         others = sorted({file.name for file in folder.iterdir()} - known)
     except OSError:
         return f"{printable(str(folder))} cannot be listed, so it may hold unchecked files."
-    shown = [quoted(name) for name in others[:_FAULTS_SHOWN]]
-    if len(others) > _FAULTS_SHOWN:
-        shown.append(f"and {len(others) - _FAULTS_SHOWN:,} more")
     if not others:
         return None
+    shown = ", ".join(_first_few(list(map(quoted, others))))
     return (
-        f"{printable(str(receipt.path))} does not list {', '.join(shown)}. No guarantee covers "
+        f"{printable(str(receipt.path))} does not list {shown}. No guarantee covers "
         "what is not listed, so move it out of the folder before you publish."
     )
 
 
 def refuse_if_any(receipt: ParsedReceipt, faults: Sequence[str]) -> None:
     if faults:
-        lines = [printable(str(receipt.path)), *faults[:_FAULTS_SHOWN]]
-        if len(faults) > _FAULTS_SHOWN:
-            lines.append(f"and {len(faults) - _FAULTS_SHOWN} more")
-        raise VerificationError("\n  - ".join(lines))
+        raise VerificationError("\n  - ".join([printable(str(receipt.path)), *_first_few(faults)]))
+
+
+def _first_few(items: Sequence[str]) -> list[str]:
+    more = len(items) - _FAULTS_SHOWN
+    return [*items[:_FAULTS_SHOWN], f"and {more:,} more"] if more > 0 else list(items)
 
 
 def _output_faults(receipt: ParsedReceipt) -> Iterator[str]:

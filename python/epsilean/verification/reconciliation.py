@@ -16,19 +16,34 @@ class Reconciliation:
     """Matches receipts to a ledger's entries, one at a time."""
 
     def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+        self.ledger = ledger
         self._entries = {entry.id: entry for entry in ledger.entries()}
         self._served: dict[str, ParsedReceipt] = {}
 
     def match(self, receipt: ParsedReceipt) -> None:
         """Refuse a receipt that was not paid for."""
-        refuse_if_any(receipt, list(_faults(receipt, self._ledger, self._entries, self._served)))
+        refuse_if_any(receipt, list(self._faults(receipt)))
         self._served[str(_entry_id(receipt))] = receipt
 
     def unmatched(self) -> dict[int, Entry]:
         """Return the entries that have no receipt, by number."""
         numbered = enumerate(self._entries.values(), 1)
         return {number: entry for number, entry in numbered if entry.id not in self._served}
+
+    def _faults(self, receipt: ParsedReceipt) -> Iterator[str]:
+        recorded, entry_id = receipt.fields.ledger, _entry_id(receipt)
+        if entry_id is None:
+            yield "it was released without a ledger"
+        elif recorded and recorded.id != self.ledger.id:
+            yield "it was charged to another ledger"
+        elif (entry := self._entries.get(entry_id)) is None:
+            yield "the ledger has no entry for it: this may be an older copy of the ledger"
+        else:
+            yield from _entry_faults(receipt, self.ledger, entry)
+            if recorded and recorded.charge != entry.charge:
+                yield f"its charge is {recorded.charge}, but the ledger's entry has {entry.charge}"
+            if (other := self._served.get(entry.id, receipt)).release != receipt.release:
+                yield f"its ledger entry also serves another release, {printable(str(other.path))}"
 
 
 def total_fault(ledger: Ledger) -> str | None:
@@ -53,29 +68,6 @@ def _entry_id(receipt: ParsedReceipt) -> str | None:
     """A server records no ledger, but each of its sites charged one under the run's label."""
     recorded = receipt.fields.ledger
     return recorded.entry if recorded else ledger_entry_of(receipt.fields)
-
-
-def _faults(
-    receipt: ParsedReceipt,
-    ledger: Ledger,
-    entries: dict[str, Entry],
-    served: dict[str, ParsedReceipt],
-) -> Iterator[str]:
-    recorded, entry_id = receipt.fields.ledger, _entry_id(receipt)
-    if entry_id is None:
-        yield "it was released without a ledger"
-    elif recorded and recorded.id != ledger.id:
-        yield "it was charged to another ledger"
-    elif entry_id not in entries:
-        yield "the ledger has no entry for it: this may be an older copy of the ledger"
-    else:
-        entry = entries[entry_id]
-        yield from _entry_faults(receipt, ledger, entry)
-        if recorded and recorded.charge != entry.charge:
-            yield f"its charge is {recorded.charge}, but the ledger's entry has {entry.charge}"
-        earlier = served.get(entry.id, receipt)
-        if earlier.release != receipt.release:
-            yield f"its ledger entry also serves another release, {printable(str(earlier.path))}"
 
 
 def _entry_faults(receipt: ParsedReceipt, ledger: Ledger, entry: Entry) -> Iterator[str]:

@@ -2,13 +2,9 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING
 
-from epsilean.extras import require_extra
+from epsilean.federation import labels
 from epsilean.verification.receipt_model import RecordedRelease, RecordedSignatures
-
-if TYPE_CHECKING:
-    from epsilean.federation.labels import Agreement
 
 
 def federation_faults(receipt: RecordedRelease) -> Iterator[str]:
@@ -32,33 +28,23 @@ def federation_faults(receipt: RecordedRelease) -> Iterator[str]:
         )
 
 
-def agreement_of(receipt: RecordedRelease) -> "Agreement | None":
-    """Rebuild the charter's terms from the receipt's own fields, if sites signed it."""
-    if (shared := receipt.federation) is None or shared.signed is None:
-        return None
-    require_extra("federation", "cryptography")
-    from epsilean.federation.labels import Agreement
-
-    roster = tuple(shared.signed.roster)
-    return Agreement(roster, shared.colluders, receipt.schema, receipt.guarantee.read())
+def agreement_of(receipt: RecordedRelease) -> labels.Agreement:
+    """Rebuild the charter's terms from the fields of a receipt that sites signed."""
+    assert receipt.federation is not None
+    assert receipt.federation.signed is not None
+    roster, colluders = tuple(receipt.federation.signed.roster), receipt.federation.colluders
+    return labels.Agreement(roster, colluders, receipt.schema, receipt.guarantee.read())
 
 
 def ledger_entry_of(receipt: RecordedRelease) -> str | None:
     """Return the name that a signed run has in each site's own ledger."""
-    if (agreement := agreement_of(receipt)) is None:
+    if (shared := receipt.federation) is None or shared.signed is None:
         return None
-    from epsilean.federation.labels import entry_id
-
-    assert receipt.federation is not None
-    assert receipt.federation.signed is not None
-    return entry_id(agreement.run_label(receipt.federation.signed.session_keys))
+    return labels.entry_id(agreement_of(receipt).run_label(shared.signed.session_keys))
 
 
 def _all_signed(receipt: RecordedRelease, signed: RecordedSignatures) -> bool:
     agreement = agreement_of(receipt)
-    assert agreement is not None
-    from epsilean.federation import labels
-
     label = agreement.run_label(signed.session_keys)
     queries = ((query.kind, query.bound, query.noise[1]) for query in receipt.queries)
     for each in signed.rounds:

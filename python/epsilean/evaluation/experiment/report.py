@@ -4,9 +4,6 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
-from fractions import Fraction
-from io import BytesIO
-from itertools import cycle
 from statistics import median
 
 import numpy as np
@@ -26,13 +23,9 @@ _LEGEND = {
 }
 
 
-def _stated(epsilon: Fraction, digits: int) -> float:
-    return float(round_up(epsilon, digits))
-
-
 def _result_json(result: Result) -> dict[str, object]:
     noise = result.noise and {
-        "epsilon": _stated(result.noise.epsilon, 7),
+        "epsilon": float(round_up(result.noise.epsilon, 7)),
         "delta": float(result.noise.delta),
         "pure_epsilon": str(result.noise.budget.epsilon),
         "rho": str(result.noise.budget.rho),
@@ -99,7 +92,7 @@ def table_rows(results: Sequence[Result]) -> list[list[str]]:
         first = group[0]
         privacy = ["not private", ""]
         if first.noise is not None:
-            epsilon = f"{_stated(first.noise.epsilon, 4):g}"
+            epsilon = f"{float(round_up(first.noise.epsilon, 4)):g}"
             if first.not_private_because:
                 epsilon = f"not private (noise for {epsilon})"
             privacy = [epsilon, f"{float(first.noise.delta):g}"]
@@ -109,35 +102,21 @@ def table_rows(results: Sequence[Result]) -> list[list[str]]:
 
 
 def _plot(settings: Settings, results: Sequence[Result]) -> bytes:
-    from epsilean.plotting import Figure, NullFormatter
+    from epsilean.evaluation.plots import cost_axes, png
 
-    curves = defaultdict(list)
-    levels = {}
+    points, levels = defaultdict(list), {}
     for group in _repeats_together([r for r in results if r.stage != "Initialization"]):
         first, costs = group[0], [result.train.cost for result in group if result.train]
+        label = _LEGEND.get(first.method, first.method)
         if first.noise is None:
-            levels[first.method] = median(costs)
+            levels[f"{label} (not private)"] = median(costs)
         else:
-            curves[first.method].append(
-                (float(first.noise.epsilon), *np.quantile(costs, [0, 0.5, 1]))
-            )
-
-    figure = Figure(figsize=(8, 5), layout="constrained")
-    axes = figure.subplots()
-    for (method, points), marker in zip(curves.items(), cycle("os^vD"), strict=False):
-        epsilons, least, middle, most = zip(*sorted(points), strict=True)
-        axes.plot(epsilons, middle, marker=marker, label=_LEGEND.get(method, method))
-        axes.fill_between(epsilons, least, most, alpha=0.2)
-        axes.set(xscale="log", xticks=epsilons, xticklabels=[f"{each:.3g}" for each in epsilons])
-    for method, cost in levels.items():
-        style = "--" if method == "Optimal" else ":"
-        axes.axhline(
-            cost,
-            color="black",
-            linestyle=style,
-            label=f"{_LEGEND.get(method, method)} (not private)",
-        )
-    axes.xaxis.set_minor_formatter(NullFormatter())
+            points[label].append((float(first.noise.epsilon), *np.quantile(costs, [0, 0.5, 1])))
+    curves = {label: tuple(np.transpose(sorted(own))) for label, own in points.items()}
+    axes = cost_axes(curves, levels, NOT_PRIVATE)
+    epsilons = next(iter(curves.values()))[0]
+    axes.set_xticks(epsilons, [f"{each:.3g}" for each in epsilons])
+    axes.tick_params(axis="x", which="minor", labelbottom=False)
     lowest, highest = axes.dataLim.intervaly
     if lowest > 0 and highest > 10 * lowest:
         axes.set_yscale("log")
@@ -145,8 +124,4 @@ def _plot(settings: Settings, results: Sequence[Result]) -> bytes:
     axes.set_xlabel(f"Total ε for one {settings.unit}, at δ = {delta:g}")
     axes.set_ylabel("Training cost: median and range of the runs")
     axes.set_title(f"{settings.dataset}, k = {settings.K}")
-    figure.suptitle(NOT_PRIVATE, color="#b00020")
-    figure.legend(loc="outside lower center", ncols=3, frameon=False)
-    image = BytesIO()
-    figure.savefig(image, format="png", dpi=120)
-    return image.getvalue()
+    return png(axes)

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import product
 
 import numpy as np
 
@@ -17,9 +18,7 @@ from epsilean.estimators.federated import FederatedKMeans
 from epsilean.evaluation import baselines
 from epsilean.evaluation.datasets.population import Population, Score, score
 from epsilean.evaluation.experiment.schedule import (
-    Scale,
     build_schedule,
-    initialization_only,
     missing_noise,
     precision_for,
     run_epsilon,
@@ -30,7 +29,6 @@ from epsilean.vault.engines.clients import ClientEngine
 from epsilean.vault.randomness import ByteSource
 
 OURS = "FederatedKMeans"
-_SEEDED = "the noise is seeded"
 _FROM_SERVER_ROWS = {
     "ServerKMeans++": baselines.server_kmeans_plusplus,
     "ServerLloyds": baselines.server_lloyds,
@@ -138,7 +136,7 @@ def fit_trial(
     lattice = _lattice(settings, population.radius, points)
     steps = float(lattice.steps[0])
     clients = [lattice.encode(client.rows) for client in population.training]
-    schedule = build_schedule(settings, Scale(steps, trial.precision, max(map(len, clients))))
+    schedule = build_schedule(settings, trial.precision, steps, max(map(len, clients)))
     curator = Curator(ClientEngine(clients), schedule.budget, Relation(unit=settings.unit), source)
     initial, final = paper_kmeans(curator, schedule, points * steps, settings.K, generator)
     return initial / steps, final / steps
@@ -162,28 +160,20 @@ def _fit_ours(
     return NoiseBudget(budget, epsilon, settings.overall_target_delta), model.cluster_centers_
 
 
-def _privacy(
-    trial: Trial, population: Population, source: ByteSource
-) -> tuple[NoiseBudget | None, str | None]:
-    settings = trial.settings
-    epsilon = run_epsilon(settings, trial.precision)
-    if epsilon is None:
-        return None, missing_noise(settings)
-    budget = build_schedule(settings, Scale(precision=trial.precision)).budget
-    noise = NoiseBudget(
-        budget, epsilon, settings.overall_target_delta if budget.rho else Fraction(0)
-    )
-    seeded = _SEEDED if epsilon and not source.private else None
-    return noise, population.flaw or seeded
+def _noise(settings: Settings, precision: Fraction) -> NoiseBudget | None:
+    if (epsilon := run_epsilon(settings, precision)) is None:
+        return None
+    budget = build_schedule(settings, precision).budget
+    delta = settings.overall_target_delta if budget.rho else Fraction(0)
+    return NoiseBudget(budget, epsilon, delta)
 
 
 def run_trials(
     trials: Sequence[Trial],
     population: Population,
     seed: int | None,
-    *,
-    repeats: int = 1,
-    progress: Callable[[int, int], None] = lambda done, total: None,
+    repeats: int,
+    progress: Callable[[int, int], None],
 ) -> list[Result]:
     """Run each trial `repeats` times, and then k-means on the pooled rows."""
     source = ByteSource.system() if seed is None else ByteSource.seeded(seed)
@@ -191,28 +181,30 @@ def run_trials(
     def scores(centers: FloatArray) -> tuple[Score | None, Score | None]:
         return score(population.training, centers), score(population.validation, centers)
 
-    results = []
-    for done, (index, repeat) in enumerate(np.ndindex(len(trials), repeats)):
-        trial = trials[index]
-        settings = trial.settings
-        generator = np.random.default_rng([settings.seed, repeat])
-        progress(done, len(trials) * repeats + 1)
-        if trial.own_epsilon is not None:
-            noise, centers = _fit_ours(settings, trial.own_epsilon, population, source)
-            flaw = population.flaw or (None if source.private else _SEEDED)
-            results.append(Result(OURS, "Clustering", repeat, noise, flaw, *scores(centers)))
-            continue
-        initial, final = fit_trial(trial, population, generator, source)
-        stages = [("Clustering", trial, final)]
-        if settings.lloyd_iterations:
-            start = replace(trial, settings=initialization_only(settings))
-            stages.insert(0, ("Initialization", start, initial))
-        for stage, so_far, centers in stages:
-            privacy = _privacy(so_far, population, source)
-            method = settings.initialization_algorithm
-            results.append(Result(method, stage, repeat, *privacy, *scores(centers)))
+    def flaw(settings: Settings, noise: NoiseBudget | None) -> str | None:
+        if noise is None:
+            return missing_noise(settings)
+        is_seeded = noise.epsilon and not source.private
+        return population.flaw or ("the noise is seeded" if is_seeded else None)
 
-    settings = trials[0].settings
+    results = []
+    for done, (trial, repeat) in enumerate(product(trials, range(repeats))):
+        progress(done, len(trials) * repeats + 1)
+        settings, method = trial.settings, trial.settings.initialization_algorithm
+        if trial.own_epsilon is not None:
+            own, final = _fit_ours(settings, trial.own_epsilon, population, source)
+            why = flaw(settings, own)
+            results.append(Result(OURS, "Clustering", repeat, own, why, *scores(final)))
+            continue
+        generator = np.random.default_rng([settings.seed, repeat])
+        initial, final = fit_trial(trial, population, generator, source)
+        delta = settings.initialization_target_delta
+        start = replace(settings, clustering_algorithm="None", overall_target_delta=delta)
+        stages = [("Initialization", start, initial)] if settings.lloyd_iterations else []
+        for stage, so_far, centers in [*stages, ("Clustering", settings, final)]:
+            why = flaw(so_far, noise := _noise(so_far, trial.precision))
+            results.append(Result(method, stage, repeat, noise, why, *scores(centers)))
+
     clients = [client.rows for client in population.training]
     best = baselines.pooled_kmeans(clients, settings.K, np.random.default_rng(settings.seed))
     return [*results, Result("Optimal", "Optimal", 0, None, "it pools the rows", *scores(best))]
