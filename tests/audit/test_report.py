@@ -77,7 +77,7 @@ def test_the_command_writes_a_page_with_every_row_statement_and_link(few_checks,
             )
     # It is one file: nothing is fetched, and nothing runs.
     assert all(url.startswith("data:") for url in re.findall(r'src="([^"]*)', html))
-    assert html.count("<img") == 2
+    assert html.count("<img") == 1
     assert "<script" not in html
 
 
@@ -282,6 +282,18 @@ def test_the_tests_are_really_run_and_one_that_fails_fails_the_audit(tmp_path, m
     built = report.build_report(reproduced(), None, CHECKED, [tested])
     assert (built["proved"], built["passed"]) == (True, False)
     assert "test_it.py::test_bad failed" in page.render(built)
+
+
+@pytest.mark.slow
+def test_a_failure_of_pytest_that_no_test_owns_fails_the_audit(tmp_path, monkeypatch):
+    (tmp_path / "tests/loss").mkdir(parents=True)
+    (tmp_path / "tests/loss/test_it.py").write_text(
+        "import os, pytest\npytestmark = pytest.mark.theorem('a')\n"
+        "def test_good(): pass\ndef test_crash(): os._exit(1)\n"
+    )
+    monkeypatch.setattr(project, "sources", lambda: tmp_path)
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-n 1 --max-worker-restart 0")
+    assert testing.run_our_tests(everything=False)[0].outcome == "failed"
 
 
 def test_a_trace_adds_proof_steps_and_what_they_rest_on():

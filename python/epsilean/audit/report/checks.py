@@ -1,23 +1,31 @@
 """What `epsilean audit` measures about our own code. Each pair is at or near the worst case."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from math import log
 
 import numpy as np
 
-from epsilean.algorithms.synthesis.net import FAILURE, error_bound
+from epsilean.algorithms.synthesis.net import FAILURE, error_bound, net_mechanism
 from epsilean.audit.intervals import probability_at_least, probability_at_most
 from epsilean.audit.replay import ReplayError
 from epsilean.audit.report import mechanisms
 from epsilean.audit.report.analysts import WIDTH, Analyst, Clients
 from epsilean.audit.report.findings import FALSE_ALARM, Finding, sampled
-from epsilean.audit.report.mechanisms import plan_for
+from epsilean.audit.report.mechanisms import each_run, plan_for
+from epsilean.audit.runs import Mechanism
 from epsilean.core.arrays import FloatArray
-from epsilean.core.queries import laplace_query
+from epsilean.core.queries import laplace_query, selection_query
 from epsilean.core.statistics import ClusterCounts, Nearest, NetScore
+from epsilean.errors import BudgetExceeded
+from epsilean.vault import samplers
+from epsilean.vault.curator import Curator
+from epsilean.vault.randomness import ByteSource
 
 _TWO_CLUSTERS = ClusterCounts(Nearest(np.array([[-100], [100]])))
+_TWO_POINTS = NetScore((2,), "points", 1)
 _NONE_OR_ONE = np.empty((0, 1), np.int16), np.array([[100]], np.int16)
 
 
@@ -64,22 +72,36 @@ def greedy_gaussian(samples: int = 200_000) -> list[Finding]:
 def greedy_laplace(samples: int = 5_000) -> list[Finding]:
     plan = plan_for(epsilon=1)
     query = laplace_query(_TWO_CLUSTERS, Fraction(1, 2), plan.guarantee.relation)
-    mechanism = mechanisms.greedy(plan, query, attempts=16)
+
+    def analyst(curator: Curator) -> FloatArray:
+        answers: list[FloatArray] = []
+        with suppress(BudgetExceeded):
+            for _ in range(16):
+                answers += curator.ask(query)
+        return np.array(answers)
+
     bounds = dict.fromkeys(["filter_isPureDP", "isPureDP_compose"], 1.0)
     title = "An analyst who asks until refused, at an ε"
-    return sampled(title, mechanism, _NONE_OR_ONE, samples, epsilon=bounds)
+    return sampled(title, each_run(plan, analyst), _NONE_OR_ONE, samples, epsilon=bounds)
 
 
 def selection(samples: int = 60_000) -> list[Finding]:
-    plan = plan_for("selection", epsilon=1.5)
-    return sampled(
-        "The exponential mechanism",
-        mechanisms.selection(plan),
-        ([1, 1], [0, 2]),
-        samples,
-        epsilon={"exponentialMechanism_isPureDP": 1.5},
-        rho={"exponentialMechanism_isZCDP": float(plan.guarantee.rho)},
-    )
+    """The sampler alone. Its input is a list of scores of sensitivity 1."""
+    stated, source = plan_for("selection", epsilon=1.5).guarantee, ByteSource.system()
+    rate = selection_query(_TWO_POINTS, stated.budget, stated.relation).rate
+
+    def mechanism(scores: list[int], size: int) -> list[int]:
+        return [samplers.select(source, rate, scores, [1] * len(scores)) for _ in range(size)]
+
+    pure = {"exponentialMechanism_isPureDP": 1.5}
+    rho = {"exponentialMechanism_isZCDP": float(stated.rho)}
+    title = "The exponential mechanism"
+    return sampled(title, mechanism, ([1, 1], [0, 2]), samples, epsilon=pure, rho=rho)
+
+
+def _net(epsilon: float | Fraction, score: NetScore) -> Mechanism:
+    """The Net mechanism, from category codes to the drawn histogram."""
+    return each_run(plan_for("selection", epsilon=epsilon), partial(net_mechanism, score=score))
 
 
 def net_privacy(samples: int = 20_000, epsilon: float = 3, size: int = 2) -> list[Finding]:
@@ -88,7 +110,7 @@ def net_privacy(samples: int = 20_000, epsilon: float = 3, size: int = 2) -> lis
     By default it is e^2.36 times as likely, and would be e^3.83 times if the rate were 1.5 times
     as high. The event is known beforehand, so no run is spent on learning it.
     """
-    mechanism = mechanisms.net(plan_for("selection", epsilon=epsilon), NetScore((2,), "points", 1))
+    mechanism = _net(epsilon, _TWO_POINTS)
     # The likelier side needs fewer runs for the same relative error.
     fewer = samples // 4
     seldom, often = (
@@ -109,8 +131,7 @@ def net_accuracy(samples: int = 400) -> list[Finding]:
     # No table of 20 rows fits these counts, and ε is small enough for the error to vary.
     epsilon = Fraction(1, 2)
     counts, score = np.array([123, 52, 17, 8]), NetScore((4,), "thresholds", 20)
-    mechanism = mechanisms.net(plan_for("selection", epsilon=epsilon), score)
-    tables = np.array(mechanism(np.repeat(np.arange(4), counts)[:, None], samples))
+    tables = np.array(_net(epsilon, score)(np.repeat(np.arange(4), counts)[:, None], samples))
     errors = np.sort(np.abs(np.cumsum(tables / score.size - counts / counts.sum(), 1)).max(1))
     # At least this error is reached more often than the theorem lets its bound be exceeded.
     rank = next(

@@ -4,14 +4,15 @@ Outputs are rounded to a coarse grid unless float noise is the fault, so that ea
 its own reason. With `repaired`, the same audit must find nothing.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial, wraps
 from math import sqrt
 from typing import Any
 
 import numpy as np
 
-from epsilean.audit.report.findings import Finding, sampled
-from epsilean.audit.runs import Mechanism
+from epsilean.audit.report.findings import Check, Finding, sampled
 from epsilean.core.arrays import FloatArray
 from epsilean.core.statistics import LATTICE_RADIUS, Clipping, ClusterSums, Nearest
 from epsilean.vault.engines.chunks import ChunkEngine
@@ -19,20 +20,31 @@ from epsilean.vault.engines.chunks import ChunkEngine
 _SAMPLES = 200_000
 # The least σ that makes a query of sensitivity 1 (1, 1e-6)-DP, and the clipping bound, as in the
 # FedDP reference's configuration for rows.
-_MULTIPLIER, _DELTA, _BOUND = 4.22468, 1e-6, 11
+_MULTIPLIER, _BOUND = 4.22468, 11
+_FEDDP = {"epsilon": 1, "delta": 1e-6}
+
+
+def _audited(
+    title: str, pair: tuple[Any, Any], *, delta: float = 0, repair_delta: float = 0, **claim: float
+) -> Callable[[Callable[..., Any]], Check]:
+    """Turn `mechanism(data, size, repaired)` into a check of its claimed `epsilon` or `rho`."""
+
+    def make_check(mechanism: Callable[..., Any]) -> Check:
+        @wraps(mechanism)
+        def check(repaired: bool = False) -> list[Finding]:
+            fault, run = mechanism.__name__, partial(mechanism, repaired=repaired)
+            bounds = {quantity: {fault: bound} for quantity, bound in claim.items()}
+            at = delta + repaired * repair_delta
+            found = sampled(title, run, pair, _SAMPLES, delta=at, **bounds)
+            return [replace(finding, claims=(), fault=fault) for finding in found]
+
+        return check
+
+    return make_check
 
 
 def _normal(sigma: float, size: int) -> FloatArray:
     return np.random.default_rng().normal(0, sigma, size)
-
-
-def _caught(
-    fault: str, title: str, mechanism: Mechanism, pair: tuple[Any, Any], **claim: Any
-) -> list[Finding]:
-    delta = claim.pop("delta", 0)
-    bounds = {quantity: {fault: bound} for quantity, bound in claim.items()}
-    found = sampled(title, mechanism, pair, _SAMPLES, delta=delta, **bounds)
-    return [replace(finding, claims=(), fault=fault) for finding in found]
 
 
 def _source_lloyd(rows: Any, size: int, rho: float, *, rounded: bool = True) -> FloatArray:
@@ -41,50 +53,33 @@ def _source_lloyd(rows: Any, size: int, rho: float, *, rounded: bool = True) -> 
     return np.asarray(np.round(centers, 1) if rounded else centers)
 
 
-def lloyd_unclipped(repaired: bool = False) -> list[Finding]:
-    def mechanism(rows: Any, size: int) -> FloatArray:
-        return _source_lloyd(np.clip(rows, -1, 1) if repaired else rows, size, 0.5)
-
-    title = "The source's noisy Lloyd, with a row of norm 10"
-    return _caught("lloyd_unclipped", title, mechanism, ([0], [10]), rho=0.5)
+@_audited("The source's noisy Lloyd, with a row of norm 10", ([0], [10]), rho=0.5)
+def lloyd_unclipped(rows: Any, size: int, repaired: bool) -> FloatArray:
+    return _source_lloyd(np.clip(rows, -1, 1) if repaired else rows, size, 0.5)
 
 
-def lloyd_exact_counts(repaired: bool = False) -> list[Finding]:
-    def mechanism(rows: Any, size: int) -> FloatArray:
-        if not repaired:
-            return _source_lloyd(rows, size, 0.01)
-        sums, counts = (total + _normal(sqrt(3 / 0.01), size) for total in (sum(rows), len(rows)))
-        return np.asarray(np.round(sums / np.maximum(counts, 1), 1))
-
-    title = "The source's noisy Lloyd, if a row may be added"
-    return _caught("lloyd_exact_counts", title, mechanism, ([0], [0, 0]), rho=0.01)
+@_audited("The source's noisy Lloyd, if a row may be added", ([0], [0, 0]), rho=0.01)
+def lloyd_exact_counts(rows: Any, size: int, repaired: bool) -> FloatArray:
+    if not repaired:
+        return _source_lloyd(rows, size, 0.01)
+    sums, counts = (total + _normal(sqrt(3 / 0.01), size) for total in (sum(rows), len(rows)))
+    return np.asarray(np.round(sums / np.maximum(counts, 1), 1))
 
 
-def lloyd_nan(repaired: bool = False) -> list[Finding]:
-    def mechanism(rows: Any, size: int) -> FloatArray:
-        return _source_lloyd(np.nan_to_num(rows) if repaired else rows, size, 0.5)
-
-    title = "The source's noisy Lloyd, with a NaN row"
-    return _caught("lloyd_nan", title, mechanism, ([0], [np.nan]), rho=0.5)
+@_audited("The source's noisy Lloyd, with a NaN row", ([0], [np.nan]), rho=0.5)
+def lloyd_nan(rows: Any, size: int, repaired: bool) -> FloatArray:
+    return _source_lloyd(np.nan_to_num(rows) if repaired else rows, size, 0.5)
 
 
-def lloyd_float_noise(repaired: bool = False) -> list[Finding]:
-    def mechanism(rows: Any, size: int) -> FloatArray:
-        return _source_lloyd(rows, size, 0.5, rounded=repaired)
-
-    title = "The source's noisy Lloyd, read to the last bit"
-    return _caught("lloyd_float_noise", title, mechanism, ([0], [1]), rho=0.5)
+@_audited("The source's noisy Lloyd, read to the last bit", ([0], [1]), rho=0.5)
+def lloyd_float_noise(rows: Any, size: int, repaired: bool) -> FloatArray:
+    return _source_lloyd(rows, size, 0.5, rounded=repaired)
 
 
-def gaussian_as_pure(repaired: bool = False) -> list[Finding]:
+@_audited("Gaussian noise at ρ = 0.5, said to give ε = 1", (0, 1), epsilon=1, repair_delta=0.127)
+def gaussian_as_pure(value: int, size: int, repaired: bool) -> FloatArray:
     """σ = 1 is 0.5-zCDP. It would be 1-DP if the lemma held, but it needs δ = 0.127."""
-
-    def mechanism(value: int, size: int) -> FloatArray:
-        return np.asarray(np.round(value + _normal(1, size), 1))
-
-    title = "Gaussian noise at ρ = 0.5, said to give ε = 1"
-    delta = 0.127 if repaired else 0
-    return _caught("gaussian_as_pure", title, mechanism, (0, 1), epsilon=1, delta=delta)
+    return np.asarray(np.round(value + _normal(1, size), 1))
 
 
 def two_clusters_change(repaired: bool = False) -> list[Finding]:
@@ -104,46 +99,29 @@ def two_clusters_change(repaired: bool = False) -> list[Finding]:
     return [finding]
 
 
-def feddp_second_moment(repaired: bool = False) -> list[Finding]:
+@_audited("The reference's second moment, adding a row", ([], [_BOUND]), **_FEDDP)
+def feddp_second_moment(rows: Any, size: int, repaired: bool) -> FloatArray:
     """Rows are clipped to C, so their products move by C², but the noise is scaled to C."""
-
-    def mechanism(rows: Any, size: int) -> FloatArray:
-        moment = np.square(np.clip(rows, -_BOUND, _BOUND)).sum()
-        sigma = _MULTIPLIER * (_BOUND**2 if repaired else _BOUND)
-        return np.asarray(np.round(moment + _normal(sigma, size)))
-
-    title = "The reference's second moment, adding a row"
-    return _caught("feddp_second_moment", title, mechanism, ([], [_BOUND]), epsilon=1, delta=_DELTA)
+    moment = np.square(np.clip(rows, -_BOUND, _BOUND)).sum()
+    sigma = _MULTIPLIER * (_BOUND**2 if repaired else _BOUND)
+    return np.asarray(np.round(moment + _normal(sigma, size)))
 
 
-def feddp_unclipped(repaired: bool = False) -> list[Finding]:
-    def mechanism(rows: Any, size: int) -> FloatArray:
-        total = np.sum(np.clip(rows, -_BOUND, _BOUND) if repaired else rows)
-        return np.asarray(np.round(total + _normal(_MULTIPLIER * _BOUND, size)))
-
-    title = "The reference's Lloyd sums, with a row of norm 1000"
-    return _caught("feddp_unclipped", title, mechanism, ([], [1000]), epsilon=1, delta=_DELTA)
+@_audited("The reference's Lloyd sums, with a row of norm 1000", ([], [1000]), **_FEDDP)
+def feddp_unclipped(rows: Any, size: int, repaired: bool) -> FloatArray:
+    total = np.sum(np.clip(rows, -_BOUND, _BOUND) if repaired else rows)
+    return np.asarray(np.round(total + _normal(_MULTIPLIER * _BOUND, size)))
 
 
-def feddp_copied_rows(repaired: bool = False) -> list[Finding]:
+@_audited("A centre seeded from server rows that include a client's", ([], [0.5]), **_FEDDP)
+def feddp_copied_rows(rows: Any, size: int, repaired: bool) -> Any:
     """Client rows join the server's, and k-means++ seeding outputs one of those as it is."""
-
-    def mechanism(rows: Any, size: int) -> Any:
-        server_rows = [*range(100), *([] if repaired else rows)]
-        return np.random.default_rng().choice(server_rows, size)
-
-    title = "A centre seeded from server rows that include a client's"
-    return _caught("feddp_copied_rows", title, mechanism, ([], [0.5]), epsilon=1, delta=_DELTA)
+    server_rows = [*range(100), *([] if repaired else rows)]
+    return np.random.default_rng().choice(server_rows, size)
 
 
 ALL = (
-    gaussian_as_pure,
-    two_clusters_change,
-    lloyd_unclipped,
-    lloyd_exact_counts,
-    lloyd_nan,
-    lloyd_float_noise,
-    feddp_second_moment,
-    feddp_unclipped,
-    feddp_copied_rows,
+    *(gaussian_as_pure, two_clusters_change),
+    *(lloyd_unclipped, lloyd_exact_counts, lloyd_nan, lloyd_float_noise),
+    *(feddp_second_moment, feddp_unclipped, feddp_copied_rows),
 )

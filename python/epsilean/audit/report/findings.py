@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from epsilean.audit.bounds import lower_bound
+from epsilean.audit.bounds import LowerBound, lower_bound
 from epsilean.audit.runs import Mechanism
 
 # Of each sampled measurement. The report makes fewer than a hundred.
@@ -47,7 +47,18 @@ class Outcome:
     detail: str
 
 
-Check = Callable[[], list[Finding]]
+Check = Callable[..., list[Finding]]
+
+
+def figures(name: str, claimed: float, found: LowerBound) -> dict[str, Any]:
+    """Return the fields of a finding on a claimed "epsilon" or "rho"."""
+    at_delta = f" at δ = {found.delta:g}" if found.delta else ""
+    return {
+        "quantity": f"ε{at_delta}" if name == "epsilon" else "ρ",
+        "bound": claimed,
+        "measured": found.epsilon_lower if name == "epsilon" else found.rho_lower,
+        "detail": f"From {found.samples:,} runs on each input: {found.evidence}.",
+    }
 
 
 def sampled(
@@ -55,20 +66,13 @@ def sampled(
     mechanism: Mechanism,
     pair: tuple[Any, Any],
     samples: int,
-    *,
-    epsilon: dict[str, float] | None = None,
-    rho: dict[str, float] | None = None,
     delta: float = 0,
+    **proved: dict[str, float],
 ) -> list[Finding]:
-    """Audit once, and compare with each bound. The keys name the claims that give the bounds."""
-    found = lower_bound(mechanism, *pair, samples, 1 - FALSE_ALARM, delta)
-    detail = f"From {samples:,} runs on each input: {found.evidence}."
-    findings = []
-    for quantity, bounds, measured in (
-        (f"ε at δ = {delta:g}" if delta else "ε", epsilon or {}, found.epsilon_lower),
-        ("ρ", rho or {}, found.rho_lower),
-    ):
+    """Audit once, and compare with each bound. `epsilon` and `rho` map claims to their bounds."""
+    found, findings = lower_bound(mechanism, *pair, samples, 1 - FALSE_ALARM, delta), []
+    for name, bounds in proved.items():
         for bound in dict.fromkeys(bounds.values()):
             claims = tuple(claim for claim, value in bounds.items() if value == bound)
-            findings.append(Finding(title, "sampling", claims, quantity, bound, measured, detail))
+            findings.append(Finding(title, "sampling", claims, **figures(name, bound, found)))
     return findings

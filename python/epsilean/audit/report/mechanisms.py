@@ -16,18 +16,16 @@ from epsilean.algorithms.kmeans.clustering import Region
 from epsilean.algorithms.kmeans.lloyd import noisy_lloyd
 from epsilean.algorithms.kmeans.measuring import measure_rows
 from epsilean.algorithms.synthesis import marginals
-from epsilean.algorithms.synthesis.net import net_mechanism
 from epsilean.audit.runs import Mechanism
 from epsilean.core.arrays import FloatArray, IntArray
 from epsilean.core.lattice import Lattice
-from epsilean.core.queries import Query, gaussian_query, selection_query
-from epsilean.core.statistics import Clipping, ClusterSums, MarginalCounts, Nearest, NetScore
+from epsilean.core.queries import gaussian_query
+from epsilean.core.statistics import Clipping, ClusterSums, MarginalCounts, Nearest
 from epsilean.errors import BudgetExceeded
 from epsilean.vault import samplers
 from epsilean.vault.curator import Curator
 from epsilean.vault.engines.chunks import ChunkEngine
 from epsilean.vault.plan import Noise, Plan, Terms, plan_release
-from epsilean.vault.randomness import ByteSource
 from epsilean.vault.rehearsal import Needs
 from epsilean.vault.rows import Rows
 
@@ -117,32 +115,3 @@ def lloyd(plan: Plan, n_clusters: int, rounds: int, *, sizes: bool = True) -> Me
         return each_run(plan, analyst)(lattice.encode(table), size)
 
     return mechanism
-
-
-def net(plan: Plan, score: NetScore) -> Mechanism:
-    """The Net mechanism, from category codes to the drawn histogram."""
-    return each_run(plan, lambda curator: net_mechanism(curator, score))
-
-
-def selection(plan: Plan) -> Mechanism:
-    """The exponential mechanism's sampler. The input is a list of scores of sensitivity 1."""
-    guarantee, source = plan.guarantee, ByteSource.system()
-    rate = selection_query(NetScore((2,), "points", 1), guarantee.budget, guarantee.relation).rate
-
-    def mechanism(scores: list[int], size: int) -> list[int]:
-        return [samplers.select(source, rate, scores, [1] * len(scores)) for _ in range(size)]
-
-    return mechanism
-
-
-def greedy(plan: Plan, query: Query, attempts: int) -> Mechanism:
-    """An analyst who repeats a query until it is refused, and publishes every answer."""
-
-    def analyst(curator: Curator) -> FloatArray:
-        answers: list[FloatArray] = []
-        with suppress(BudgetExceeded):
-            while len(answers) < attempts:
-                answers += curator.ask(query)
-        return np.array(answers)
-
-    return each_run(plan, analyst)

@@ -12,7 +12,7 @@ from markupsafe import Markup, escape
 
 from epsilean.audit.report.assembly import STATUSES, Report
 from epsilean.audit.report.graph import layouts
-from epsilean.audit.report.plots import bounds_plot, ratios_plot
+from epsilean.audit.report.plots import bounds_plot
 from epsilean.lean.catalog import IN_MATHLIB, reachable, unproved
 
 JSON_NAME, PAGE_NAME = "audit.json", "audit.html"
@@ -85,7 +85,7 @@ def render(report: Report) -> str:
             )
         },
         graphs=layouts({name: claim["rests_on"] for name, claim in claims.items()}),
-        plots=[] if report["project"] else [bounds_plot(findings), ratios_plot(findings)],
+        plot=None if report["project"] else bounds_plot(findings),
     )
 
 

@@ -1,4 +1,4 @@
-"""The report's plots, as images that the page can hold."""
+"""The report's plot, as an image that the page can hold."""
 
 import base64
 import io
@@ -8,17 +8,10 @@ from typing import Any
 from epsilean.plotting import Figure
 
 _OURS, _FAULT, _VIOLATION, _BOUND = "#1f6f8b", "#b45309", "#b91c1c", "#444444"
-_SMALLEST_RATIO = 0.05
 
 
 def _color(finding: dict[str, Any]) -> str:
     return _VIOLATION if finding["violation"] else _FAULT if finding["fault"] else _OURS
-
-
-def _embedded(figure: Figure) -> str:
-    stream = io.BytesIO()
-    figure.savefig(stream, format="svg", metadata={"Creator": None, "Date": None})
-    return f"data:image/svg+xml;base64,{base64.b64encode(stream.getvalue()).decode()}"
 
 
 def bounds_plot(findings: Sequence[dict[str, Any]]) -> str:
@@ -41,26 +34,6 @@ def bounds_plot(findings: Sequence[dict[str, Any]]) -> str:
         axis.set_major_formatter("{x:g}")
     axes.legend(loc="lower right", frameon=False)
     axes.spines[["top", "right"]].set_visible(False)
-    return _embedded(figure)
-
-
-def ratios_plot(findings: Sequence[dict[str, Any]]) -> str:
-    """Plot how near each sampled mechanism came to its bound, at its nearest."""
-    nearest: dict[str, tuple[float, str]] = {}
-    for finding in findings:
-        if finding["method"] == "sampling":
-            ratio = max(finding["measured"] / finding["bound"], _SMALLEST_RATIO)
-            entry = (ratio, _color(finding))
-            nearest[finding["title"]] = max(entry, nearest.get(finding["title"], entry))
-    titles = sorted(nearest, key=nearest.__getitem__)
-    ratios, colors = zip(*(nearest[title] for title in titles), strict=True)
-    figure = Figure(figsize=(7.4, 4.4), layout="constrained")
-    axes = figure.subplots()
-    axes.axvline(1, color=_BOUND, linewidth=1)
-    axes.hlines(titles, 1, ratios, colors=colors, linewidth=1.5)
-    axes.scatter(ratios, titles, c=colors, zorder=3)
-    axes.set(xscale="log", xlabel="measured ÷ bound")
-    axes.xaxis.set_major_formatter("{x:g}")
-    axes.tick_params(axis="y", labelsize=9, length=0)
-    axes.spines[["top", "right", "left"]].set_visible(False)
-    return _embedded(figure)
+    stream = io.BytesIO()
+    figure.savefig(stream, format="svg", metadata={"Creator": None, "Date": None})
+    return f"data:image/svg+xml;base64,{base64.b64encode(stream.getvalue()).decode()}"

@@ -26,14 +26,9 @@ def audit_project(folder: Path) -> assembly.Report:
     rows = [row for source in listed for row in source["rows"]]
     for row in rows:
         row["claims"] = [external.resolve(name, theirs) for name in row["claims"]]
-    named = [
-        *(
-            (places[0], name)
-            for side in ("code", "tests")
-            for name, places in known.links[side].items()
-        ),
-        *((f"{papers.name}, {row['label']}", name) for row in rows for name in row["claims"]),
-    ]
+    named = [(f"{papers.name}, {row['label']}", name) for row in rows for name in row["claims"]]
+    for side in ("code", "tests"):
+        named += [(places[0], name) for name, places in known.links[side].items()]
     problems = _problems(known, theirs, named, runs)
     for row in rows:
         row["claims"] = [name for name in row["claims"] if name in known.claims]
@@ -49,7 +44,7 @@ def audit_project(folder: Path) -> assembly.Report:
         "passed": report["passed"] and not problems,
         "problems": problems,
         "results": testing.results(runs),
-        "false_alarm": sum(bound["false_alarm"] for run in runs for bound in run["bounds"]),
+        "false_alarm": sum(run["false_alarm"] for run in runs),
         **hashed,
     }
 
@@ -82,15 +77,10 @@ def _findings(run: testing.Run, cited: set[str]) -> list[Finding]:
     kept = {}
     for bound in sorted(run["bounds"], key=lambda bound: bound["measured"]):
         # A test that survives a refuted claim is showing that it can catch a wrong mechanism.
-        planted = bound["measured"] > bound["claimed"] and run["outcome"] != "failed"
-        kept[bound["quantity"], bound["claimed"], planted] = Finding(
-            f"{run['title']}, on a mechanism that it expects to fail" if planted else run["title"],
-            "sampling",
-            claims,
-            bound["quantity"],
-            bound["claimed"],
-            bound["measured"],
-            bound["detail"],
-            fault=run["place"] if planted else None,
+        planted = bound["measured"] > bound["bound"] and run["outcome"] != "failed"
+        title = run["title"] + ", on a mechanism that it expects to fail" * planted
+        finding = Finding(
+            title, "sampling", claims, **bound, fault=run["place"] if planted else None
         )
+        kept[finding.quantity, finding.bound, planted] = finding
     return list(kept.values())

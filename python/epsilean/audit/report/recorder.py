@@ -9,6 +9,7 @@ import pytest
 
 from epsilean.audit import search
 from epsilean.audit.bounds import LowerBound
+from epsilean.audit.report.findings import figures
 from epsilean.lean import toolchain
 
 # The audit checks the names itself, so it takes the option and the mark, and not the checks.
@@ -35,15 +36,8 @@ def pytest_itemcollected(item: pytest.Item) -> None:
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Iterator[None]:
     def note(name: str, claimed: float, found: LowerBound) -> None:
-        at_delta = f" at δ = {found.delta:g}" if found.delta else ""
-        bound = {
-            "quantity": f"ε{at_delta}" if name == "epsilon" else "ρ",
-            "claimed": claimed,
-            "measured": found.epsilon_lower if name == "epsilon" else found.rho_lower,
-            "detail": f"From {found.samples:,} runs on each input: {found.evidence}.",
-            "false_alarm": 1 - found.confidence,
-        }
-        item.user_properties.append(("epsilean_bound", json.dumps(bound)))
+        item.user_properties.append(("epsilean_bound", json.dumps(figures(name, claimed, found))))
+        item.user_properties.append(("epsilean_false_alarm", 1 - found.confidence))
 
     search.LISTENERS.append(note)
     try:

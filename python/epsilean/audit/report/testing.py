@@ -67,26 +67,29 @@ def run_tests(folder: Path, *arguments: str) -> list[Run]:
             errors="replace",
             check=False,
         )
+        output = (finished.stdout + finished.stderr)[-4000:]
         if finished.returncode not in (0, 1, _NO_TESTS) or not written.exists():
-            output = (finished.stdout + finished.stderr)[-4000:]
             raise InputError(f"pytest could not run the tests in {folder}. Mend that.\n{output}")
-        cases = ElementTree.parse(written).iter("testcase")
-        return [run for case in cases if (run := _read_case(case))]
+        runs = [run for case in ElementTree.parse(written).iter("testcase") for run in _runs(case)]
+    # A test that kills its worker leaves no record of its theorems, and must not pass for that.
+    if finished.returncode == 1 and not failures(runs):
+        raise InputError(f"pytest failed in {folder}, outside any test. Mend that.\n{output}")
+    return runs
 
 
-def _read_case(case: ElementTree.Element) -> Run | None:
+def _runs(case: ElementTree.Element) -> list[Run]:
+    """Read what the recorder noted of one case, if anything."""
+
     def recorded(name: str) -> list[Any]:
-        found = case.findall(f"properties/property[@name='{name}']")
+        found = case.findall(f"properties/property[@name='epsilean_{name}']")
         return [json.loads(element.attrib["value"]) for element in found]
 
     faults = [*case.findall("failure"), *case.findall("error")]
-    outcome = "failed" if faults else "passed" if case.find("skipped") is None else "skipped"
-    return next(
-        (
-            test
-            | {"title": case.get("name"), "outcome": outcome, "bounds": recorded("epsilean_bound")}
-            | {"message": faults[0].get("message", "") if faults else ""}
-            for test in recorded("epsilean_test")
-        ),
-        None,
-    )
+    run = {
+        "title": case.get("name"),
+        "outcome": "failed" if faults else "passed" if case.find("skipped") is None else "skipped",
+        "message": faults[0].get("message", "") if faults else "",
+        "bounds": recorded("bound"),
+        "false_alarm": sum(recorded("false_alarm")),
+    }
+    return [test | run for test in recorded("test")[:1]]

@@ -205,6 +205,6 @@ def run_trials(
             why = flaw(so_far, noise := _noise(so_far, trial.precision))
             results.append(Result(method, stage, repeat, noise, why, *scores(centers)))
 
-    clients = [client.rows for client in population.training]
+    settings, clients = trials[0].settings, [client.rows for client in population.training]
     best = baselines.pooled_kmeans(clients, settings.K, np.random.default_rng(settings.seed))
     return [*results, Result("Optimal", "Optimal", 0, None, "it pools the rows", *scores(best))]
