@@ -65,7 +65,7 @@ def test_an_empty_client_and_one_odd_cell_are_released_and_an_unreadable_client_
         (["--public-data", "absent.csv"], "The public data: "),
         (["narrow.csv"], 'no column "z" in narrow.csv'),
         (["narrow.csv", "--engine", "flower"], 'no column "z" in narrow.csv'),
-        (["--engine", "dask"], "'local' or 'flower'"),
+        (["--engine", "dask"], "not one of 'local', 'flower'"),
         (["--engine", "flower", *(f"{number}.csv" for number in range(30))], "at most 32"),
     ],
 )

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from epsilean.plotting import Axes, Figure
 
 # The budgets, and at each a low, the median and a high cost.
-Curve = tuple[ArrayLike, ArrayLike, ArrayLike, ArrayLike]
+Curve = tuple[ArrayLike, ...]
 
 
 def cost_axes(curves: Mapping[str, Curve], levels: Mapping[str, float], warning: str) -> Axes:

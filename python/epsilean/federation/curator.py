@@ -10,7 +10,7 @@ import numpy as np
 from epsilean.core.accounting import Budget
 from epsilean.core.arrays import FloatArray, IntArray
 from epsilean.core.guarantee import Guarantee
-from epsilean.core.queries import Charge, Query, Relation, Selection
+from epsilean.core.queries import Charge, Query, Selection
 from epsilean.core.receipt import CuratorName
 from epsilean.core.sharing import Sharing, pay
 
@@ -32,13 +32,10 @@ class SharedCurator:
     name: CuratorName = "federation"
 
     def __init__(self, sites: Shares, sharing: Sharing, guarantee: Guarantee) -> None:
-        self._sites, self._sharing, self._guarantee = sites, sharing, guarantee
+        self._sites, self._sharing = sites, sharing
         self._left = guarantee.rho
-        self._charges: list[Charge] = []
-
-    @property
-    def relation(self) -> Relation:
-        return self._guarantee.relation
+        self.relation = guarantee.relation
+        self.charges: tuple[Charge, ...] = ()
 
     @property
     def remaining(self) -> Budget:
@@ -49,10 +46,6 @@ class SharedCurator:
         return Budget(rho=self._left)
 
     @property
-    def charges(self) -> tuple[Charge, ...]:
-        return tuple(self._charges)
-
-    @property
     def public_size(self) -> int:
         raise ValueError("A site never tells its number of rows.")
 
@@ -60,7 +53,7 @@ class SharedCurator:
         priced = [self._sharing.priced(query) for query in queries]
         charges = pay(priced, self.relation, self._left)
         self._left -= sum((charge.cost for charge in charges), Fraction(0))
-        self._charges += charges
+        self.charges += tuple(charges)
         shapes = [query.statistic.shape for query in queries]
         noisy = self._sites.total(priced) / self._sharing.honest
         answers = np.split(noisy, np.cumsum([prod(shape) for shape in shapes])[:-1])
