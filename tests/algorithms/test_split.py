@@ -90,6 +90,14 @@ def test_a_rare_value_keeps_its_share_of_a_centre(ones, rho):
     assert model.cluster_centers_.item() == pytest.approx(rows.mean(), rel=0.05)
 
 
+@pytest.mark.parametrize(("k", "high"), [(1, 1), (1, 100), (2, 10)])
+def test_a_value_of_one_row_in_fifty_is_not_clipped_away(k, high):
+    rows = np.zeros((60_000, 2))
+    rows[:1200, 0], rows[:, 1] = 1, 10 * (np.arange(len(rows)) % k)
+    model = KMeans(k, bounds=(0, high), epsilon=1, delta=1e-6, insecure_seed=0).fit(rows)
+    assert model.cluster_centers_[:, 0] == pytest.approx(0.02, rel=0.25)
+
+
 def test_noise_in_a_second_moment_is_not_taken_for_variance():
     variances = np.r_[np.full(98, 30.0), 400, 800]
     noisy = np.diag(variances) + np.random.default_rng(0).normal(0, 5, (100, 100))

@@ -1,6 +1,7 @@
 """A row with missing values counts, and a centre is the mean of the values that are present."""
 
 import json
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -134,8 +135,32 @@ def test_a_column_that_a_cluster_lacks_is_shown_as_missing(tmp_path, method, dec
     assert receipt["parameters"]["mostly_missing"] == [
         ["income"] * int(i == children) for i in (0, 1)
     ]
-    assert centers.income.max() < 6e4
+    assert centers.income.isna().tolist() == [i == children for i in (0, 1)]
+    assert centers.income.max() == pytest.approx(4e4, rel=0.1)
     assert said.count("mostly missing") == 1
     page = text_of((tmp_path / "out" / "report.html").read_bytes())
     assert f"income in cluster {children}" in page
-    assert f"{centers.income[children]:,.0f}" not in page + said
+    model = KMeans.load(tmp_path / "out")
+    assert np.array_equal(np.isnan(model.cluster_centers_), centers.isna())
+    # A child who has an income is still placed with the children.
+    table.loc[0, "income"] = 100
+    table.to_csv(tmp_path / "t.csv", index=False)
+    run("assign", tmp_path / "out", tmp_path / "t.csv", "--out", tmp_path / "labels.csv")
+    labels = pd.read_csv(tmp_path / "labels.csv").cluster
+    assert np.array_equal(labels == children, child)
+    assert np.array_equal(pickle.loads(pickle.dumps(model)).predict(table), labels)
+
+
+def test_a_lone_column_that_every_cluster_lacks_is_saved_and_loaded(tmp_path):
+    rows = {"x": [1] + [None] * 5000}
+    schema = {"x": {"min": 0, "max": 10, "missing": [""]}}
+    model = KMeans.load(KMeans(1, schema=schema, **AT_ONE).fit(rows).save(tmp_path / "out"))
+    assert np.isnan(model.cluster_centers_).all()
+    assert model.transform([[7]]).item() == pytest.approx(2)
+
+
+@pytest.mark.parametrize("method", ["split", "lloyd"])
+def test_noise_alone_empties_no_centre(method):
+    """With the evidence that suffices within a run, about one of these in ten would have a NaN."""
+    models = (KMeans(1, bounds=(0, 1), method=method, rho=0.02, insecure_seed=s) for s in range(40))
+    assert np.isfinite([model.fit([[0.5]]).cluster_centers_ for model in models]).all()

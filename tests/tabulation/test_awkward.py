@@ -84,6 +84,20 @@ def test_a_small_group_of_large_weights_is_within_a_marked_margin():
     held(releases({"g": with_odd_group(100), "w": weights, "x": x}, "mean:x", weight="w"), 149.5)
 
 
+@pytest.mark.parametrize(("weight", "scale"), [(50, 12), (200, 7)])
+def test_a_small_group_of_large_weights_and_odd_values_is_within_a_listed_margin(weight, scale):
+    random = np.random.default_rng(0)
+    odd = random.lognormal(scale, 0.3, 100)
+    columns = {
+        "g": with_odd_group(100),
+        "w": np.append(random.uniform(5, 15, ROWS), np.full(100, weight)),
+        "x": np.append(random.lognormal(10, 0.5, ROWS), odd),
+    }
+    made = releases(columns, "sum:x", weight="w")
+    held(made, weight * odd.sum())
+    assert [each.receipt["parameters"]["estimated_margins"] for each in made] == [[19]] * 4
+
+
 def test_a_small_group_of_active_persons_is_within_its_margin():
     ids = np.append(np.arange(ROWS), ROWS + np.arange(2_000) // 10)
     held(releases({"g": with_odd_group(2_000), "id": ids}, "count", person="id"), 2_000)

@@ -27,20 +27,26 @@ _NUMBER_BYTES = 25
 class ClusterRelease(Release):
     """Centres in the data's own units, and noisy sizes.
 
+    `means` is NaN where a cluster has no values, as far as the noise lets one see.
     Each size is within `error_bar` of its true count with probability 95%. Where no theorem
     gives such a bar, it is None.
     """
 
     space: FeatureSpace
-    centers: FloatArray
+    means: FloatArray
     sizes: IntArray
     error_bar: int | None
     receipt: Receipt
 
     @property
+    def centers(self) -> FloatArray:
+        """The points that rows are assigned to."""
+        return self.space.completed(self.means)
+
+    @property
     def shown(self) -> FloatArray:
         """The centres, with NaN for a column that most of a cluster's rows lack."""
-        schema, centers = self.space.schema, self.centers.copy()
+        schema, centers = self.space.schema, self.means.copy()
         spans = dict(zip(schema.names, schema.feature_spans, strict=True))
         for cluster, names in enumerate(self.receipt["parameters"].get("mostly_missing", [])):
             for name in names:
@@ -50,8 +56,9 @@ class ClusterRelease(Release):
     def tables(self) -> dict[str, bytes]:
         bar = "" if self.error_bar is None else self.error_bar
         sizes = [(cluster, size, bar) for cluster, size in enumerate(self.sizes.tolist())]
+        means = np.where(np.isnan(self.means), "", self.means.astype(object)).tolist()
         return {
-            CENTERS_NAME: csv_bytes(self.space.schema.feature_names, self.centers.tolist()),
+            CENTERS_NAME: csv_bytes(self.space.schema.feature_names, means),
             SIZES_NAME: csv_bytes(("cluster", "size", "error_95"), sizes),
         }
 
@@ -100,10 +107,10 @@ def publish_clusters(
 ) -> ClusterRelease:
     """Turn an analyst's result, in lattice units, into a release with its receipt."""
     lattice = space.lattice
-    centers = space.decode(clustering.centers)
+    means = np.where(clustering.gaps < 1, space.decode(clustering.centers), np.nan)
     # No true size is outside this range, so moving a noisy one into it only lessens its error.
     sizes = np.rint(np.clip(clustering.sizes, 0, 2**53)).astype(np.int64)
-    release = ClusterRelease(space, centers, sizes, error_bar, {})
+    release = ClusterRelease(space, means, sizes, error_bar, {})
     names, lacking = np.array(space.schema.names, object), clustering.gaps > 1 / 2
     mostly_missing = [names[row].tolist() for row in lacking[:, space.region.column_starts]]
     parameters = {**parameters, "mostly_missing": mostly_missing}

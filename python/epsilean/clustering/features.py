@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from epsilean import vault
-from epsilean.algorithms.kmeans.clustering import Region, onto_simplex
+from epsilean.algorithms.kmeans.clustering import Region, onto_simplex, with_stand_ins
 from epsilean.core.arrays import FloatArray
 from epsilean.core.lattice import LARGEST_EXTENT, SMALLEST_EXTENT, Lattice
 from epsilean.errors import InputError
@@ -65,6 +65,10 @@ class FeatureSpace:
         for span in region.one_hot:  # again, because the lattice's limits are rounded
             centers[:, span] = onto_simplex(centers[:, span], 1)
         return centers
+
+    def completed(self, means: FloatArray) -> FloatArray:
+        """Return the centres that rows are compared with, which have no NaN."""
+        return with_stand_ins(means, np.isnan(means), self.lattice.center)
 
     def in_order_of(self, header: Sequence[str]) -> "FeatureSpace":
         """Put the columns in the order of a frame's. A ball's are in that order already."""

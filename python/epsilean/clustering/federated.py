@@ -22,7 +22,7 @@ from epsilean.core.statistics import LATTICE_RADIUS
 from epsilean.errors import InputError
 from epsilean.extras import require_extra
 from epsilean.release.job import Forecast
-from epsilean.release.wording import describe_sharing
+from epsilean.release.wording import PERSON_AT_SITES, describe_sharing
 
 EngineName = Literal["local", "flower", "sites"]
 
@@ -99,10 +99,11 @@ class FederatedJob:
 
     def _trust(self, relation: Relation) -> str:
         if self.sharing is None:
+            at_sites = relation.unit == "person" and self.engine == "flower"
             return (
                 f"The server adds the noise, and sees {_SERVER_SEES[self.engine]}. The guarantee "
                 "holds against everyone who reads the release, not against the server."
-            )
+            ) + f" {PERSON_AT_SITES}" * at_sites
         rehearsed = " Here one process plays every site, and so sees every row."
         return describe_sharing(self.sharing, relation) + rehearsed * (self.engine == "local")
 

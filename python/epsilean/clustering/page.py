@@ -123,7 +123,8 @@ def _cautions(
     columns, lacking = space.schema.columns, np.isnan(centers[:, space.region.column_starts])
     if gaps := [f"{columns[at].name} in cluster {i}" for i, at in np.argwhere(lacking)]:
         items["Missing values."] += (
-            f" These are mostly missing, so their numbers in centers.csv say little: {some(gaps)}."
+            f" These are mostly missing: {some(gaps)}. In centers.csv each has the average of its "
+            "few values, or an empty cell if the noise hides whether it has any."
         )
     if fills := [f"{c.name} as {c.display(c.fill_value)}" for c in columns if c.fill is not None]:
         items["Columns that were filled in."] = (

@@ -49,12 +49,13 @@ def _load(folder: Path, receipt: Any, shown: str) -> ClusterRelease:
         raise InputError(f"{shown} holds a synthetic table, not clusters.")
     space = space_of(receipt)
     count = space.check_cluster_count(parameters["n_clusters"])
-    centers = np.array(_last_rows(folder / CENTERS_NAME, receipt, count), np.float64)
+    rows = _last_rows(folder / CENTERS_NAME, receipt, count)
+    means = np.array([[cell or "nan" for cell in row] for row in rows], np.float64)
     _, sizes, bars = zip(*_last_rows(folder / SIZES_NAME, receipt, count), strict=True)
-    if centers.shape != (count, space.lattice.width) or not np.isfinite(centers).all():
+    if means.shape != (count, space.lattice.width) or np.isinf(means).any():
         raise ValueError
     bar = int(bars[0]) if bars[0] else None
-    return ClusterRelease(space, centers, np.array(sizes, np.int64), bar, receipt)
+    return ClusterRelease(space, means, np.array(sizes, np.int64), bar, receipt)
 
 
 def space_of(receipt: Receipt) -> FeatureSpace:
@@ -90,4 +91,4 @@ def _last_rows(path: Path, receipt: Any, count: int) -> list[list[str]]:
             f"{printable(str(path))} has changed since it was released, as saving it from a "
             "spreadsheet would do. Use the original."
         )
-    return [line.decode().split(",") for line in content.splitlines()[-count:]]
+    return [line.decode().strip('"').split(",") for line in content.splitlines()[-count:]]

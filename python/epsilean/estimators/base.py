@@ -24,7 +24,8 @@ from epsilean.tables.header import Header
 from epsilean.tables.schema import positional_names
 from epsilean.vault import nonprivate
 
-_PICKLED = ("centers", "sizes", "error_bar", "receipt")
+# What a pickle calls each field of a release.
+_PICKLED = {"centers": "means", "sizes": "sizes", "error_bar": "error_bar", "receipt": "receipt"}
 
 
 class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -53,7 +54,7 @@ class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: 
         """Keep plain values only, so that a pickle outlives any move of an internal module."""
         state = dict(super().__getstate__())
         if (release := state.get("_release")) is not None:
-            state["_release"] = {name: getattr(release, name) for name in _PICKLED}
+            state["_release"] = {key: getattr(release, name) for key, name in _PICKLED.items()}
             # A model may be published, so it keeps no list of IDs and no private number of rows.
             person, schema = release.receipt["guarantee"].get("person"), self.schema
             if isinstance(schema, Mapping) and (person or "file" in schema):
@@ -82,7 +83,7 @@ class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: 
     def _keep(self, release: ClusterRelease, names: tuple[str, ...] | None) -> None:
         """Store a release, and those of a header's `names` that it used."""
         self._release = release
-        self.cluster_centers_ = release.centers.copy()
+        self.cluster_centers_ = release.means.copy()
         self.cluster_sizes_ = release.sizes.copy()
         self.receipt_ = release.receipt
         if names is not None:
@@ -153,9 +154,8 @@ class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: 
                 f"X has {width} features, but {type(self).__name__} is expecting {expected} "
                 "features as input." + " Reshape your data: one row is [[1, 2]]." * (width == 1)
             )
-        return nonprivate.squared_distances(
-            table, space.schema, space.lattice, self.cluster_centers_, Warnings()
-        )
+        centers = space.completed(self.cluster_centers_)
+        return nonprivate.squared_distances(table, space.schema, space.lattice, centers, Warnings())
 
     def _like_fitted(self, X: Any) -> Any:
         """Match columns by position when only one of `X` and the fitted table has names."""

@@ -115,6 +115,7 @@ class TabulationJob:
             "by": [column.name for column in request.by],
             "estimates": [asked.text for asked in request.asked],
             "weight": request.weight and request.weight.name,
+            "estimated_margins": result.estimated_margins,
         }
         files = {TABLE_NAME: result.to_csv()}
         receipt = plan.receipt(parameters=parameters, schema=request.schema.to_json(), files=files)

@@ -54,13 +54,14 @@ def labels_of(figures: FigureTable, group: int) -> list[str]:
 def figure_text(own: Figures, group: int) -> tuple[str, str]:
     """Return a figure and its margin, for people."""
     value, low, high = (written(each[group], ",") for each in (own.value, own.low, own.high))
-    return (value, f"{low} to {high}") if value else (TOO_FEW, "")
+    mark = " †" if np.asarray(own.modelled)[group] else ""
+    return (value, f"{low} to {high}{mark}") if value else (TOO_FEW, "")
 
 
 def _quotation(figures: FigureTable) -> Content:
     """Quote a figure with a middling margin, of the last estimate that has any."""
     for asked, own in reversed(list(zip(figures.request.asked, figures.figures, strict=True))):
-        shown = np.flatnonzero(own.value > own.low)
+        shown = np.flatnonzero((own.value > own.low) & ~np.asarray(own.modelled))
         if not len(shown):
             continue
         group = shown[np.argsort((own.high - own.low)[shown])[len(shown) // 2]]
@@ -101,12 +102,12 @@ def _explanation(figures: FigureTable) -> Content:
             "The noise is as large as the group's number of values, which may be none, so any "
             "figure would be mostly noise. Fewer groups or estimates would give more figures."
         )
-    if any(np.any(own.modelled & ~np.isnan(own.value)) for own in figures.figures):
+    if figures.estimated_margins:
         items["† Estimated margin."] = (
             "For a quantile, the group has too few rows on one side, so that end of its margin "
             "comes from the shape of the other groups. For any other figure, the group is unlike "
             "the rest, and the limit on what anyone can add took much of it: quote its margin, "
-            "and not the figure."
+            f"and not the figure. The receipt lists all such rows of {TABLE_NAME}."
         )
     if request.by:
         items["Missing categories."] = (
@@ -184,5 +185,4 @@ def _cell(own: Figures, group: int, axis: tuple[float, float]) -> Content:
         width=_PLOT_WIDTH,
         aria_hidden="true",
     )
-    mark = " †" if np.asarray(own.modelled)[group] else ""
-    return [tag("b", value), " ", _unbroken(f"({margin}){mark}", "faint"), plot]
+    return [tag("b", value), " ", _unbroken(f"({margin})", "faint"), plot]

@@ -41,6 +41,12 @@ class FigureTable:
             figures.append(_rounded(Figures(*(part[listed] for part in parts)), asked, request))
         return cls(request, groups[:, listed], tuple(figures))
 
+    @property
+    def estimated_margins(self) -> list[int]:
+        """The rows of the table, counted from 0, whose margin the report marks with †."""
+        marked = [own.modelled & ~np.isnan(own.value) for own in self.figures]
+        return np.flatnonzero(np.transpose(marked)).tolist()
+
     def _values(self) -> list[FloatArray]:
         count = len(self.figures)
         numbers = np.array([(each.value, each.low, each.high) for each in self.figures])

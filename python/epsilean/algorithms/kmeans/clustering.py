@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from epsilean.core.arrays import FloatArray, IntArray
 from epsilean.core.statistics import LATTICE_RADIUS
@@ -52,14 +53,24 @@ class Region:
 class Clustering:
     """Centres, and the noisy size of each cluster when it was last counted.
 
-    `gaps` has the share of each cluster's rows that lack each feature. `clipping` says what was
-    taken from clients or persons.
+    `gaps` has the share of each cluster's rows that lack each feature. Where that is 1, the centre
+    holds a stand-in. `clipping` says what was taken from clients or persons.
     """
 
     centers: FloatArray
     sizes: FloatArray
     gaps: FloatArray
     clipping: dict[str, float] | None = None
+
+
+def with_stand_ins(centers: FloatArray, gaps: FloatArray, middle: ArrayLike = 0) -> FloatArray:
+    """Give a cluster that has no value of a feature the mean of the other centres, or `middle`.
+
+    A row that has the feature needs some value to be compared with.
+    """
+    known = np.broadcast_to(gaps < 1, centers.shape)
+    means = np.where(known, centers, 0).sum(axis=0) / np.maximum(known.sum(axis=0), 1)
+    return np.where(known, centers, np.where(known.any(axis=0), means, middle))
 
 
 def onto_simplex(points: FloatArray, total: float) -> FloatArray:

@@ -5,7 +5,7 @@ from math import sqrt
 
 import numpy as np
 
-from epsilean.algorithms.kmeans.clustering import Clustering, Region
+from epsilean.algorithms.kmeans.clustering import Clustering, Region, with_stand_ins
 from epsilean.algorithms.kmeans.gaps import Gaps
 from epsilean.algorithms.kmeans.measuring import Measure
 from epsilean.core.accounting import round_down
@@ -69,7 +69,7 @@ def noisy_lloyd(
     from_mean = start is None and relation.neighbors == "replace"
     if from_mean:
         size = max(gate.public_size, 1)
-        mean, shares = _means(gate.ask(everyone)[0], np.array([size]), marks, sigma, gaps)
+        mean, _ = _means(gate.ask(everyone)[0], np.array([size]), marks, sigma, gaps)
         centers = _about_the_mean(mean, size, region, n_clusters, rng)
     else:
         centers = _random_centers(region, n_clusters, rng) if start is None else start
@@ -78,10 +78,11 @@ def noisy_lloyd(
         nearest = Nearest(region.snap(centers))
         counts, sums = gate.ask(counts_of(nearest), sums_of(nearest))
         means, shares = _means(sums, counts, marks, sigma, gaps)
-        centers = region.project(means)
+        centers = region.project(with_stand_ins(means, shares))
     if from_mean:
+        centers = with_stand_ins(centers, gaps.published)
         (counts,) = gate.ask(counts_of(Nearest(region.snap(centers))))
-    return Clustering(centers, counts, np.broadcast_to(shares, centers.shape))
+    return Clustering(centers, counts, np.broadcast_to(gaps.published, centers.shape))
 
 
 def lloyd_steps(
@@ -102,8 +103,8 @@ def lloyd_steps(
         reading = measure(_unit_balls(origins, marks), round_down(rho / rounds))
         sums, sigma = LATTICE_RADIUS * reading.sums, LATTICE_RADIUS * reading.sum_sigma
         moves, shares = _means(sums, reading.counts, marks, sigma, gaps)
-        centers = region.project(origins + moves)
-    return Clustering(centers, reading.counts, shares)
+        centers = region.project(with_stand_ins(origins + moves, shares))
+    return Clustering(centers, reading.counts, gaps.published)
 
 
 def _marks(region: Region) -> IntArray:
@@ -125,9 +126,7 @@ def _means(
     sums, marked = np.hsplit(sums, 2)
     shares = gaps.shares(marked, np.broadcast_to(marks, sums.shape).astype(float), counts, sigma)
     present = np.maximum(counts, 1)[:, None] * (1 - shares)
-    # A cluster that has no value of a feature gets the mean of the others' values.
-    overall = sums.sum(axis=0) / np.maximum(present.sum(axis=0), 1)
-    return np.where(shares < 1, sums / np.maximum(present, 1), overall), shares
+    return np.where(shares < 1, sums / np.maximum(present, 1), 0), shares
 
 
 def _about_the_mean(

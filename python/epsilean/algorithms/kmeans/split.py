@@ -21,7 +21,12 @@ from math import ceil, inf, log2, sqrt
 import numpy as np
 from numpy.typing import NDArray
 
-from epsilean.algorithms.kmeans.clustering import Clustering, Region, squared_distances
+from epsilean.algorithms.kmeans.clustering import (
+    Clustering,
+    Region,
+    squared_distances,
+    with_stand_ins,
+)
 from epsilean.algorithms.kmeans.gaps import Gaps
 from epsilean.algorithms.kmeans.leaves import Leaves
 from epsilean.algorithms.kmeans.measuring import Measure, NoisyStep, measure_counts, measure_moment
@@ -69,6 +74,12 @@ _WORTH_HALVING = 1 / 10
 _MAX_POLISHING_STEPS = 3
 # A tight radius shortens a move, so the move is stretched by this many spreads over the radius.
 _STRETCH = 1.2
+# With less than this for each of the k clusters, a far tenth of one would be lost in the noise.
+_REACHING_CAPACITY = 200
+# Each wider radius takes this part of what is left, and is this many times the one before.
+_REACHING_SHARE, _WIDENING = 1 / 8, 4
+# In σ, beyond the usual length of noise. One cluster in 2,000 is then widened for nothing.
+_WIDENING_MARGIN = 2.5
 
 # In fewer columns random directions do as well as learnt ones. In more, a moment is slow.
 _SKETCHED_WIDTHS = range(10, 513)
@@ -231,17 +242,48 @@ class Splitter:
         # A table too small to grow has most of its budget left, and readings add up.
         fewest = 2 if self._share_left > 0.6 else 1
         steps = steps or int(np.clip(affordable, fewest, _MAX_POLISHING_STEPS))
+        radii, may_reach = None, self._capacity(leaves) / k > _REACHING_CAPACITY
         for done, share in enumerate(_rising(self._share_left, steps, _POLISH_GROWTH)):
             clear = leaves.counts > _LEAST_CLARITY * self.blur(share)
-            leaves = self.step(
-                self._halve(leaves, k - len(leaves), clear), share, settling=done > 0
-            )
+            leaves = self._halve(leaves, k - len(leaves), clear)
+            leaves = self.step(leaves, share, radii, settling=done > 0)
+            if may_reach and done == steps - 2 and len(leaves) == k:
+                leaves, radii = self._reach(leaves)
         placed = leaves.centers
         # Centres that the budget cannot place are scattered closely about those that it can.
         while len(leaves) < k:
             leaves = self._halve(leaves, k - len(leaves), True)
         parents = squared_distances(leaves.centers, placed).argmin(axis=1)
-        return Clustering(leaves.centers, leaves.counts, self._shares[parents])
+        gaps = self._gaps.published[parents]
+        return Clustering(with_stand_ins(leaves.centers, gaps), leaves.counts, gaps)
+
+    def _reach(self, leaves: Leaves) -> tuple[Leaves, FloatArray]:
+        """Repeat the last step with wider radii, for as long as that changes a cluster's mean.
+
+        Far rows are clipped out of a spread too, so a radius that follows the spread alone never
+        takes in a rare, far value. Returns the leaves, and the radii for the next step.
+        """
+        clipping, reading = self._last_step
+        radii, scales = clipping.radii, clipping.radii / np.maximum(reading.counts, 1)
+        means, deviations = reading.sums * scales[:, None], reading.sum_sigma * scales
+        next_radii = np.maximum(self._radii(leaves, self._share_left), radii)
+        widening = np.ones(len(leaves), np.bool_)
+        by_chance = sqrt(self.region.width) + _WIDENING_MARGIN
+        while (widening := widening & (radii < 2 * LATTICE_RADIUS)).any():
+            radii = _whole(np.where(widening, _WIDENING * radii, radii))
+            rho = self.spend(_REACHING_SHARE * self._share_left)
+            reading = self.measure(replace(clipping, radii=radii), rho)
+            scales = radii / np.maximum(reading.counts, 1)
+            changes = reading.sums[:, : self.region.width] * scales[:, None] - means
+            noise = np.hypot(deviations, deviations := reading.sum_sigma * scales)
+            widening &= np.linalg.norm(changes, axis=1) > by_chance * noise
+            means = means + changes
+            centers = np.where(widening[:, None], clipping.origins + means, leaves.centers)
+            errors = np.where(widening, self.region.width * deviations**2, leaves.errors)
+            leaves = replace(leaves, centers=centers, errors=errors)
+            # The far rows may lie a little beyond the widest radius that showed them.
+            next_radii = np.where(widening, sqrt(_WIDENING) * radii, next_radii)
+        return leaves, next_radii
 
     def step(
         self,
@@ -257,10 +299,12 @@ class Splitter:
         whole_radii = _whole(self._radii(leaves, share) if radii is None else radii)
         centers = self.region.snap(leaves.centers)
         marks = self._marks(leaves, whole_radii, share) if marked else None
-        reading = self.measure(Clipping(centers, whole_radii, marks=marks), rho)
+        clipping = Clipping(centers, whole_radii, marks=marks)
+        reading = self.measure(clipping, rho)
         self._shares = np.zeros(centers.shape)
         if marks is not None:
             reading = self._without_marks(reading, marks / whole_radii[:, None])
+        self._last_step = clipping, reading
         self.noise = reading.sum_sigma * sqrt(self.region.width * rho / self.rho)
         self.count_sigma = reading.count_sigma
         if len(leaves) == 1:

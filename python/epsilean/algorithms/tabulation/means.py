@@ -132,6 +132,11 @@ def _of_rows(meter: Meter, look: Look, budget: float, sums: bool) -> Moments:
     (counts,) = clipping.restore(meter, [counts])
     from_centers = offsets.totals + (origins - centers) * counts.totals
     reach = np.hypot(offsets.paired_reach, radii * counts.paired_reach)
+    if not meter.is_bounded:
+        # A heavy row adds `bound` to the count, and one radius to the offsets. If every row may be
+        # at the radius, neither the group's values nor its weights are known.
+        moved, full = np.abs(from_centers), counts.totals / bound * radii
+        counts = replace(counts, is_cut=counts.is_cut | (moved > np.maximum(reach, full - reach)))
     under, below, cut_below = lower.losses(down, counts, -from_centers, reach)
     over, above, cut_above = upper.losses(up, counts, from_centers, reach)
     is_cut = cut_below | cut_above
