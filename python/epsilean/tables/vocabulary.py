@@ -41,10 +41,13 @@ class Vocabulary:
         if isinstance(column, CategoricalColumn):
             declared |= {value: float(position) for position, value in enumerate(column.values)}
             declared |= {alias: declared[value] for alias, value in column.spelling.aliases}
-        self.by_text: dict[str, float] = _unique(declared, defuse) | declared
-        self.by_number: dict[float, float] = _unique(declared, self._number)
+        self.by_number: dict[Any, float] = _unique(declared, self._number)
         if isinstance(column, CategoricalColumn):  # longer codes would share a float
             self.by_number = {n: at for n, at in self.by_number.items() if abs(n) < 2**53}
+        else:
+            # Other rows decide whether a numeral is read as text or as a number. Both must agree.
+            declared = {w: self.by_number.get(self._number(w), at) for w, at in declared.items()}
+        self.by_text: dict[str, float] = _unique(declared, defuse) | declared
         self._has_zeros_first = any(map(_ZERO_FIRST.match, declared))
         self._by_folded: dict[str, float] = _unique(declared, fold)
         self._by_date: dict[object, float] = _unique(declared, self._date)

@@ -120,3 +120,12 @@ def test_the_vectorized_reader_agrees_with_reading_each_cell_alone(column, typed
         if kind == pa.float32():
             cells = [None if cell is None else np.float32(cell) for cell in cells]
         assert list(zip(*quick, strict=True)) == [reader.read(cell) for cell in cells]
+
+
+def test_another_row_cannot_change_which_missing_code_a_numeral_is():
+    (column,) = load_schema(
+        {"x": {"min": 0, "max": 9, "missing": ["-9", "-9.0", "+99", "99"]}}
+    ).columns
+    reader, cells = CellReader(column, Notation()), ["-9.0", "99"]
+    alone, beside_a_fault = (read_arrow(reader, pa.array(c)) for c in (cells, [*cells, "1/2"]))
+    assert alone[0].tolist() == beside_a_fault[0][:2].tolist() == [0, 2]
