@@ -3,7 +3,10 @@
 import hashlib
 import os
 from abc import ABC, abstractmethod
+from functools import lru_cache
 from typing import NoReturn
+
+_BLOCK_BYTES = 4096
 
 
 class ByteSource(ABC):
@@ -50,28 +53,21 @@ class _SeededBytes(ByteSource):
     """SHAKE-128 in counter mode, which gives the same stream on every platform and version."""
 
     private = False
-    _BLOCK_BYTES = 4096
 
     def __init__(self, seed: int) -> None:
         self._seed = seed
         self._position = 0
-        self._cached = (-1, b"")
 
     def read(self, count: int) -> bytes:
-        pieces = []
-        while count > 0:
-            number, offset = divmod(self._position, self._BLOCK_BYTES)
-            piece = self._block(number)[offset : offset + count]
-            pieces.append(piece)
-            self._position += len(piece)
-            count -= len(piece)
-        return b"".join(pieces)
+        first, offset = divmod(self._position, _BLOCK_BYTES)
+        self._position += count
+        numbers = range(first, (self._position - 1) // _BLOCK_BYTES + 1)
+        return b"".join([_block(self._seed, n) for n in numbers])[offset : offset + count]
 
     def unread(self, count: int) -> None:
         self._position -= count
 
-    def _block(self, number: int) -> bytes:
-        if self._cached[0] != number:
-            label = f"{self._seed}:{number}".encode()
-            self._cached = (number, hashlib.shake_128(label).digest(self._BLOCK_BYTES))
-        return self._cached[1]
+
+@lru_cache(maxsize=8)
+def _block(seed: int, number: int) -> bytes:
+    return hashlib.shake_128(f"{seed}:{number}".encode()).digest(_BLOCK_BYTES)

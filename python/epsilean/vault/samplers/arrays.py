@@ -32,7 +32,7 @@ def discrete_gaussian(source: ByteSource, sigma_squared: Fraction, size: int) ->
 
         if (noise := fast.discrete_gaussian(source, proposal, size)) is not None:
             return noise
-    return _as_array([draw_gaussian(source, proposal) for _ in range(size)])
+    return as_array([draw_gaussian(source, proposal) for _ in range(size)])
 
 
 @implements("discreteLaplace_law", "draws_law")
@@ -44,7 +44,7 @@ def discrete_laplace(source: ByteSource, scale: Fraction, size: int) -> NDArray[
 
         if (noise := fast.discrete_laplace(source, scale, size)) is not None:
             return noise
-    return _as_array([draw_laplace(source, scale) for _ in range(size)])
+    return as_array([draw_laplace(source, scale) for _ in range(size)])
 
 
 def prepare(size: int, *, with_kernels: bool = False) -> None:
@@ -66,7 +66,7 @@ def _compiling_pays(size: int) -> bool:
     return _prepared.is_set() and size >= _DRAWS_WORTH_CALLING
 
 
-def _as_array(values: list[int]) -> NDArray[Any]:
+def as_array(values: list[int]) -> NDArray[Any]:
     try:
         return np.array(values, dtype=np.int64)
     except OverflowError:

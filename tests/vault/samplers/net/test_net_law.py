@@ -10,6 +10,7 @@ import pytest
 
 from epsilean.core.queries import Selection
 from epsilean.core.statistics import NetScore
+from epsilean.vault.engines import threads
 from epsilean.vault.randomness import ByteSource
 from epsilean.vault.samplers.net import counting, listing, sample_net
 
@@ -145,7 +146,7 @@ def test_a_seeded_draw_does_not_depend_on_the_number_of_cores(monkeypatch):
     monkeypatch.setattr(listing, "MIN_STRETCH", 50)
     draws = set()
     for cores in (1, 4):
-        monkeypatch.setattr(listing, "_cores", lambda cores=cores: cores)
+        monkeypatch.setattr(threads, "thread_count", lambda cores=cores: cores)
         sample = sampler(LISTED, (4, 1, 2), 60, Fraction(1, 120), ByteSource.seeded(5))
         draws.add(tuple(sample().tolist()))
     assert len(draws) == 1

@@ -6,15 +6,13 @@ the same bytes with Python's integers. Dropping the draw would bias the law.
 """
 
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from epsilean.compiling import cached
+from epsilean.vault.samplers.fast import bare_kernel
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 Bytes = NDArray[np.uint8]
 Integers = NDArray[np.int64]
 Wide = tuple[int, int]
@@ -32,17 +30,12 @@ class Unfinished(Exception):
     """The draw in progress needs more bytes, or larger integers."""
 
 
-def _compile(function: Function) -> Function:
-    # Nothing here allocates. Counting references would be slow, and would leak on `Unfinished`.
-    return cast(Function, cached(numba.njit(function, _nrt=False, forceinline=True)))
-
-
-@_compile
+@bare_kernel
 def _carry(high: int, low: int) -> Wide:
     return high + (low >> LOW_BITS), low & LOW_MASK
 
 
-@_compile
+@bare_kernel
 def _product(left: int, right: int) -> Wide:
     """Multiply two numbers below 2^62 whose product is below 2^110, in limbs of 24 bits."""
     left_high, left_low = left >> 24, left & 0xFFFFFF
@@ -53,7 +46,7 @@ def _product(left: int, right: int) -> Wide:
     )
 
 
-@_compile
+@bare_kernel
 def _byte(block: Bytes, cursor: Integers) -> int:
     position = cursor[0]
     if position == len(block):
@@ -62,7 +55,7 @@ def _byte(block: Bytes, cursor: Integers) -> int:
     return _int64(block[position])
 
 
-@_compile
+@bare_kernel
 def _uniform(block: Bytes, cursor: Integers, bound: int, bits: int) -> int:
     length = (bits + 7) // 8
     while True:
@@ -74,7 +67,7 @@ def _uniform(block: Bytes, cursor: Integers, bound: int, bits: int) -> int:
             return _int64(candidate)
 
 
-@_compile
+@bare_kernel
 def _bernoulli(block: Bytes, cursor: Integers, numerator: Wide, denominator: Wide) -> bool:
     while _less((0, 0), numerator) and _less(numerator, denominator):
         byte = _byte(block, cursor)
@@ -84,12 +77,12 @@ def _bernoulli(block: Bytes, cursor: Integers, numerator: Wide, denominator: Wid
     return _less((0, 0), numerator)
 
 
-@_compile
+@bare_kernel
 def _less(left: Wide, right: Wide) -> bool:
     return left[0] - right[0] + ((left[1] - right[1]) >> LOW_BITS) < 0
 
 
-@_compile
+@bare_kernel
 def _first_failure_is_odd(
     block: Bytes, cursor: Integers, numerator: Wide, denominator: Wide
 ) -> bool:
@@ -100,7 +93,7 @@ def _first_failure_is_odd(
     raise Unfinished
 
 
-@_compile
+@bare_kernel
 def _bernoulli_exp(block: Bytes, cursor: Integers, numerator: Wide, denominator: Wide) -> bool:
     while not _less(numerator, denominator):
         if not _first_failure_is_odd(block, cursor, (0, 1), (0, 1)):
@@ -109,7 +102,7 @@ def _bernoulli_exp(block: Bytes, cursor: Integers, numerator: Wide, denominator:
     return _first_failure_is_odd(block, cursor, numerator, denominator)
 
 
-@_compile
+@bare_kernel
 def _geometric(block: Bytes, cursor: Integers, scale: int, bits: int) -> int:
     value = _uniform(block, cursor, scale, bits)
     while not _bernoulli_exp(block, cursor, _carry(0, value), _carry(0, scale)):
@@ -121,7 +114,7 @@ def _geometric(block: Bytes, cursor: Integers, scale: int, bits: int) -> int:
     return value
 
 
-@_compile
+@bare_kernel
 def _draw_laplace(block: Bytes, cursor: Integers, scale: tuple[int, int, int]) -> int:
     numerator, denominator, bits = scale
     while True:
@@ -131,7 +124,7 @@ def _draw_laplace(block: Bytes, cursor: Integers, scale: tuple[int, int, int]) -
             return -magnitude if negative else magnitude
 
 
-@_compile
+@bare_kernel
 def fill_laplace(
     block: Bytes, cursor: Integers, progress: Integers, out: Integers, scale: tuple[int, int, int]
 ) -> None:
@@ -142,7 +135,7 @@ def fill_laplace(
         progress[1] = cursor[0]
 
 
-@_compile
+@bare_kernel
 def fill_gaussian(
     block: Bytes,
     cursor: Integers,

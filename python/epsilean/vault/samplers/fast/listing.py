@@ -1,20 +1,8 @@
 """Compiled walks through the net in lexicographic order. They change their arrays in place."""
 
-from collections.abc import Callable
-from typing import ParamSpec, TypeVar, cast
-
-from numba import njit
-
-from epsilean.compiling import cached, inlined
+from epsilean.compiling import inlined
 from epsilean.core.arrays import IntArray
-
-Parameters = ParamSpec("Parameters")
-Result = TypeVar("Result")
-
-
-def _kernel(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
-    # Nothing here allocates, and counting references to the arrays would take half the time.
-    return cast(Callable[Parameters, Result], cached(njit(nogil=True, _nrt=False)(function)))
+from epsilean.vault.samplers.fast import bare_kernel
 
 
 @inlined
@@ -55,7 +43,7 @@ def _advance(candidate: IntArray, errors: IntArray, steps: IntArray, cell: int) 
     return (end if rest else cell - 1), score
 
 
-@_kernel
+@bare_kernel
 def tally_levels(
     candidate: IntArray,
     errors: IntArray,
@@ -84,7 +72,7 @@ def tally_levels(
     return lowest
 
 
-@_kernel
+@bare_kernel
 def find_on_level(
     candidate: IntArray,
     errors: IntArray,

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from epsilean.vault.randomness import ByteSource
+from epsilean.vault.samplers.arrays import as_array
 from epsilean.vault.samplers.fast import kernels as compiled
 from epsilean.vault.samplers.gaussian import Proposal, draw_gaussian
 from epsilean.vault.samplers.laplace import draw_laplace
@@ -84,7 +85,7 @@ def _fill(
     draw: Callable[[ByteSource], int],
 ) -> NDArray[Any]:
     out = np.empty(size, dtype=np.int64)
-    oversized: dict[int, int] = {}
+    in_python: dict[int, int] = {}
     done = 0
     while done < size:
         block = _Block(source, min(MAX_BLOCK_BYTES, BYTES_PER_DRAW * (size - done + 4)))
@@ -96,16 +97,10 @@ def _fill(
                 kernel(data, cursor, progress, out, *parameters)
             done, block.position = progress.tolist()
             if done < size:
-                value = draw(block)
-                if -(2**63) <= value < 2**63:
-                    out[done] = value
-                else:
-                    oversized[done] = value
+                in_python[done] = draw(block)
                 done += 1
         source.unread(len(data) - block.position)
-    if not oversized:
-        return out
-    widened = out.astype(object)
-    for position, value in oversized.items():
-        widened[position] = value
-    return widened
+    drawn = as_array(list(in_python.values()))
+    merged = out.astype(drawn.dtype, copy=False)
+    merged[list(in_python)] = drawn
+    return merged

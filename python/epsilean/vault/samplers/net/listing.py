@@ -8,8 +8,6 @@ kept with probability exp(−rate · its excess over that score), which makes th
 This is `selectByListing` in `Proofs/Samplers/NetPrograms.lean`, with those levels as its groups.
 """
 
-import os
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -18,6 +16,7 @@ import numpy as np
 from epsilean.core.arrays import IntArray
 from epsilean.core.net_members import histogram_at, net_size
 from epsilean.links import implements
+from epsilean.vault.engines.threads import map_in_threads
 from epsilean.vault.randomness import ByteSource
 from epsilean.vault.samplers import select, uniform
 from epsilean.vault.samplers.elementary import bernoulli_exp
@@ -52,10 +51,6 @@ class Walk:
         return candidate, self.targets - candidate @ self.steps, self.steps
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 @implements("netListing_law")
 def sample_by_listing(
     source: ByteSource, queries: IntArray, histogram: IntArray, size: int, rate: Fraction
@@ -74,8 +69,7 @@ def sample_by_listing(
         last = first + LEVELS - 1
         return [(start, first + i, last, count) for i, count in enumerate(counts.tolist()) if count]
 
-    with ThreadPoolExecutor(min(_cores(), len(starts))) as pool:
-        groups = [group for found in pool.map(tally, starts) for group in found]
+    groups = [group for found in map_in_threads(tally, starts) for group in found]
     floors = [level << shift for _, level, _, _ in groups]
     counts = [count for *_, count in groups]
     while True:
