@@ -40,7 +40,7 @@ class Header:
 
     def matches(self, name: str) -> list[int]:
         """Return the positions of the columns that `name` could mean."""
-        for spell in _SPELLINGS:
+        for spell in _SPELLINGS if name else ():
             if spell not in self._indexes:  # most names match as they are
                 self._indexes[spell] = defaultdict(list)
                 for position, own in enumerate(self.names):

@@ -117,26 +117,23 @@ class Schema:
     @property
     def feature_spans(self) -> list[slice]:
         """Where each column's features are."""
-        widths = (1 if isinstance(c, NumericColumn) else len(c.values) for c in self.columns)
-        return [slice(*ends) for ends in pairwise(accumulate(widths, initial=0))]
+        return [slice(*ends) for ends in pairwise(accumulate(self._widths, initial=0))]
 
     @property
     def feature_weights(self) -> NDArray[np.float64]:
         """The weight of each feature, which is its column's."""
-        widths = [span.stop - span.start for span in self.feature_spans]
-        return np.repeat([column.weight for column in self.columns], widths)
+        return np.repeat([column.weight for column in self.columns], self._widths)
 
     @property
     def feature_bounds(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The least and the greatest value of each feature."""
-        bounds: list[tuple[float, float]] = []
-        for column in self.columns:
-            if isinstance(column, NumericColumn):
-                bounds.append((column.low, column.high))
-            else:
-                bounds += [(0, 1)] * len(column.values)
-        low, high = np.array(bounds, dtype=np.float64).T.copy()
+        ends = [(c.low, c.high) if isinstance(c, NumericColumn) else (0, 1) for c in self.columns]
+        low, high = np.array(ends, np.float64).T.repeat(self._widths, axis=1)
         return low, high
+
+    @property
+    def _widths(self) -> list[int]:
+        return [1 if isinstance(c, NumericColumn) else len(c.values) for c in self.columns]
 
     def to_features(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         """Turn values that were read, of shape (columns, n), into features of shape (n, d).
@@ -241,8 +238,10 @@ def _names_of(side: Any) -> tuple[str, ...]:
 def _by_name(side: Any, names: tuple[str, ...]) -> Any:
     """Put bounds that carry names in the columns' order, unless they are in it already."""
     header = Header(_names_of(side), "the bounds")
+    if not header.names:
+        return side
     found = [header.matches(name) for name in names]
-    values = [value for _, value in side.items()] if header.names else side
+    values = [value for _, value in side.items()]
     if not all(found) and all(not at or position in at for position, at in enumerate(found)):
         return values
     return [values[position] for position in header.locate(names)]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from math import isfinite
 
 _NUMBER = re.compile(r"[+-]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?")
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠].", re.DOTALL)
@@ -19,9 +20,13 @@ def csv_bytes(header: Iterable[object], rows: Iterable[Iterable[object]]) -> byt
     """Return a table as UTF-8 CSV, which the readers in this package read back."""
     field = lru_cache(maxsize=2**16)(csv_field)
 
+    def text(cell: object) -> str:
+        is_number = type(cell) is int or (isinstance(cell, float) and isfinite(cell))
+        return str(cell) if is_number else field(str(cell))
+
     def line(cells: Iterable[object]) -> str:
         # A lone empty cell is quoted, so that it is not taken for a blank line.
-        return (",".join([field(str(cell)) for cell in cells]) or '""') + "\n"
+        return (",".join(map(text, cells)) or '""') + "\n"
 
     return (line(header) + "".join(map(line, rows))).encode(errors="replace")
 
