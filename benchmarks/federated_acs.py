@@ -25,7 +25,7 @@ from epsilean.tables.schema import load_schema
 from epsilean.vault.curator import Curator
 from epsilean.vault.engines.clients import ClientEngine
 from epsilean.vault.randomness import ByteSource
-from epsilean.vault.reading.table import features_of
+from epsilean.vault.reading.table import open_table
 
 K = 10
 DELTA = "1e-6"
@@ -56,7 +56,7 @@ def load(folder: Path) -> tuple[list[FloatArray], dict[str, FloatArray]]:
     """Return the states' rows in the unit cube, and several choices of server rows."""
     path, schema = folder / "acs-2019.csv", load_schema(COLUMNS)
     low, high = schema.feature_bounds
-    rows = (features_of(path, schema, "replace") - low) / (high - low)
+    rows = (open_table(path, schema, "replace").all_features() - low) / (high - low)
     with path.open(newline="") as file:
         records = list(csv.DictReader(file))
     states = np.array([record["PUMA"][:2] for record in records])

@@ -24,7 +24,7 @@ from epsilean.core.arrays import FloatArray
 from epsilean.evaluation.datasets.embedding import Embedder
 from epsilean.evaluation.datasets.files import Store
 from epsilean.tables.schema import load_schema
-from epsilean.vault.reading.table import features_of
+from epsilean.vault.reading.table import open_table
 
 EPSILONS = (0.1, 0.5, 1, 4)
 # Recorded earlier under the same conditions, and not rerun here: in each cell, the best of
@@ -52,7 +52,7 @@ def scaled(rows: FloatArray, low: FloatArray | float, high: FloatArray | float) 
 def from_folder(folder: Path, name: str, columns: int | None = None) -> FloatArray:
     schema = load_schema(folder / f"{name}.toml")
     schema = schema.select(schema.names[:columns])
-    rows = features_of(folder / f"{name}.csv", schema, "add-remove")
+    rows = open_table(folder / f"{name}.csv", schema, "add-remove").all_features()
     return scaled(rows, *schema.feature_bounds)
 
 

@@ -8,7 +8,7 @@ import pytest
 from epsilean.synthesis.stored import with_codes
 from epsilean.synthesis.table import SyntheticTable
 from epsilean.tables.schema import load_schema
-from epsilean.vault.reading.table import features_of
+from epsilean.vault.reading.table import open_table
 
 NAN = np.nan
 # Each column's entry, two values, and what a frame holds for them.
@@ -48,7 +48,9 @@ def test_the_same_schema_reads_the_table_back(tmp_path):
     (tmp_path / "t.csv").write_bytes(TABLE.to_csv())
     expected = SCHEMA.to_features(VALUES)
     for data in (tmp_path / "t.csv", *map(TABLE.to_frame, ("pandas", "polars", "pyarrow"))):
-        assert np.array_equal(features_of(data, SCHEMA, "replace"), expected, equal_nan=True)
+        assert np.array_equal(
+            open_table(data, SCHEMA, "replace").all_features(), expected, equal_nan=True
+        )
 
 
 def test_a_stored_release_keeps_the_codes_and_the_text_that_it_had():

@@ -12,11 +12,11 @@ from epsilean.vault.plan import Noise as Noise
 from epsilean.vault.plan import Plan as Plan
 from epsilean.vault.plan import Terms as Terms
 from epsilean.vault.plan import plan_release as plan_release
-from epsilean.vault.public import column_names as column_names
 from epsilean.vault.public import common_column_names as common_column_names
 from epsilean.vault.public import guess_names as guess_names
 from epsilean.vault.public import read_public as read_public
 from epsilean.vault.reading.copies import require_separate as require_separate
+from epsilean.vault.reading.table import column_names as column_names
 from epsilean.vault.rehearsal import Needs as Needs
 from epsilean.vault.rows import Rows as Rows
 from epsilean.vault.site import site_join as site_join

@@ -36,8 +36,7 @@ def parts(data: Any) -> Iterator[Any]:
 def features(data: Any, schema: Schema, relation: Relation, report: Report) -> FloatArray:
     """Return the features of every row that a release would use."""
     table = open_table(data, schema, relation.neighbors)
-    rows = np.concatenate([np.empty((0, len(schema.feature_names))), *table.features()])
-    assert table.repairs is not None
+    rows = table.all_features()
     tell_of_table(table.repairs, relation, report)
     return rows
 
@@ -47,7 +46,6 @@ def values(path: Path, schema: Schema, report: Report) -> FloatArray:
     table = open_table(path, _for_other_rows(schema, path), "add-remove")
     with about(str(path)):
         blocks = list(table.values())
-        assert table.repairs is not None
         table.repairs.require_readable_columns(allow_empty=True)
     if not blocks:
         raise InputError(f"{path} has no rows, so there is nothing to compare.")
@@ -84,7 +82,6 @@ def squared_distances(
                 points[missing], squares = 0, ~missing @ targets.T**2
             squares = (points**2).sum(axis=1)[:, None] + squares
             yield np.maximum(squares - 2 * points @ targets.T, 0)
-    assert table.repairs is not None
     table.repairs.require_readable_columns(allow_empty=True)
     for line in table.repairs.messages():
         report.note(line)

@@ -29,13 +29,10 @@ class Report(Protocol):
 def tell_of_table(repairs: Repairs, relation: Relation, report: Report) -> None:
     """Refuse a table that is at odds with its schema, or else say what was repaired."""
     repairs.require_readable_columns()
-    _tell_size(f"{repairs.rows:,} rows of the data", relation, report)
-    if repairs.messages():
-        report.note("Repairs (exact, so not for publishing):")
-    for line in repairs.messages():
-        report.note(f"  {line}")
-    if repairs.heavy:
-        report.warn(_HEAVY.format("the data"), repairs.messages())
+    public, exact = ". Replace-one makes this number public", " (exact, so not for publishing)"
+    secrecy = public if relation.has_public_size else exact
+    report.note(f"Read {repairs.rows:,} rows of the data{secrecy}.")
+    _tell_repairs("Repairs (exact, so not for publishing):", "the data", repairs, report)
 
 
 def tell_of_clients(named: Sequence[tuple[str, Repairs]], report: Report) -> None:
@@ -51,11 +48,7 @@ def tell_of_clients(named: Sequence[tuple[str, Repairs]], report: Report) -> Non
     report.note(f"Read {whole.rows:,} rows of {holders} (exact, so not for publishing).")
     repaired = sorted((pair for pair in named if pair[1].messages()), key=lambda p: not p[1].heavy)
     for name, repairs in repaired[:_MAX_CLIENTS_NAMED]:
-        report.note(f"Repairs of {name}:")
-        for line in repairs.messages():
-            report.note(f"  {line}")
-        if repairs.heavy:
-            report.warn(_HEAVY.format(name), repairs.messages())
+        _tell_repairs(f"Repairs of {name}:", name, repairs, report)
     if others := repaired[_MAX_CLIENTS_NAMED:]:
         heavy = sum(repairs.heavy for _, repairs in others)
         report.note(f"{len(others):,} more clients had repairs, {heavy:,} of them heavy.")
@@ -63,8 +56,10 @@ def tell_of_clients(named: Sequence[tuple[str, Repairs]], report: Report) -> Non
         report.warn(_HEAVY.format("the data"), whole.messages())
 
 
-def _tell_size(read: str, relation: Relation, report: Report) -> None:
-    if relation.neighbors == "replace":
-        report.note(f"Read {read}. Replace-one makes this number public.")
-    else:
-        report.note(f"Read {read} (exact, so not for publishing).")
+def _tell_repairs(heading: str, name: str, repairs: Repairs, report: Report) -> None:
+    if messages := repairs.messages():
+        report.note(heading)
+    for line in messages:
+        report.note(f"  {line}")
+    if repairs.heavy:
+        report.warn(_HEAVY.format(name), messages)

@@ -1,9 +1,6 @@
 """What may be read from a table without a charge: its header, and rows that are public."""
 
-import re
 from collections.abc import Sequence
-from contextlib import suppress
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +8,8 @@ from epsilean.core.arrays import FloatArray
 from epsilean.errors import InputError
 from epsilean.tables.entries import FileOptions
 from epsilean.tables.schema import Schema
-from epsilean.text import printable
-from epsilean.vault.reading import table
-from epsilean.vault.reading.partitions import header_of
+from epsilean.vault.reading.table import column_names, open_table
 from epsilean.vault.sources import about, client_name
-
-_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{"])')
-
-
-def column_names(data: Any) -> tuple[str, ...]:
-    """Return the names in a table's header. Columns without names are `x0`, `x1` and so on."""
-    return table.column_names(header_of(data))
 
 
 def common_column_names(clients: Sequence[Any]) -> tuple[str, ...]:
@@ -47,18 +35,13 @@ def guess_names(path: Path, options: FileOptions | None = None) -> tuple[str, ..
     """Return the names in the row that looks like the header, for a person to check."""
     from epsilean.vault.reading.files import open_file
 
-    with suppress(OSError), path.open("rb") if path.is_file() else BytesIO() as file:
-        # Without its zero bytes and its byte-order mark, UTF-16 is matched too.
-        if _JSON.match(file.read(4096).replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")):
-            raise InputError(
-                f"{printable(str(path))} is JSON, not a table. If it is a data dictionary, give "
-                f"the data too: epsilean schema DATA --dictionary {printable(str(path))}"
-            )
     return open_file(path, None, options or FileOptions()).header.names
 
 
 def read_public(data: Any, schema: Schema) -> FloatArray:
     """Return the features of rows that the user has declared public."""
     with about("The public data"):
-        table.open_table(data, schema, "add-remove").check()
-        return table.features_of(data, schema, "add-remove")
+        table = open_table(data, schema, "add-remove")
+        rows = table.all_features()
+        table.repairs.require_readable_columns()
+    return rows

@@ -13,7 +13,11 @@ import pandas as pd
 import pytest
 from distributed import Client, KilledWorker, LocalCluster
 
-from epsilean import InputError, KMeans
+from epsilean import InputError, KMeans, vault
+from epsilean.clustering.features import FeatureSpace
+from epsilean.core.statistics import Clipping, ClusterSums, MarginalCounts, Nearest
+from epsilean.release.job import Warnings
+from epsilean.tables.schema import load_schema
 from epsilean.vault.engines import dask as dask_engine
 from epsilean.vault.engines.dask import DaskEngine
 
@@ -70,6 +74,52 @@ def test_a_dask_dataframe_gives_the_same_bits_names_and_labels(client):
     assert_same(model, fit(FRAME, **LLOYD))
     assert list(model.feature_names_in_) == ["a", "b", "c"]
     assert np.array_equal(model.predict(spread), model.predict(FRAME))
+
+
+def with_gaps():
+    """Each type has its own null. The first 30 rows have no value, and so has their partition."""
+    rng = np.random.default_rng(0)
+    numbers, letters = rng.integers(0, 9, 300), rng.choice(["a", "b"], 300)
+    frame = pd.DataFrame(
+        {
+            "float": numbers / 2,
+            "integer": pd.array(numbers, "Int64"),
+            "boolean": pd.array(numbers > 4, "boolean"),
+            "text": pd.Series(letters, dtype=object),
+            "category": pd.Categorical(letters),
+            "day": pd.Timestamp("2021-01-01") + pd.to_timedelta(numbers, "D"),
+        }
+    )
+    gaps = rng.random(frame.shape) < 0.2
+    gaps[:30] = True
+    number, word = {"min": 0, "max": 9, "bins": 3}, {"values": ["a", "b"]}
+    days = {"min": "2021-01-01", "max": "2021-01-09"}
+    entries = [number, number, {"values": [False, True]}, word, word, days]
+    columns = {name: e | {"missing": [""]} for name, e in zip(frame, entries, strict=True)}
+    return frame.mask(gaps), load_schema(columns)
+
+
+@pytest.mark.parametrize("as_points", [True, False], ids=["points", "codes"])
+def test_a_dask_dataframe_with_missing_values_gives_the_same_totals(as_points):
+    frame, schema = with_gaps()
+    layout = vault.CodeLayout(schema)
+    statistic = MarginalCounts(schema.shape, (tuple(range(len(schema.shape))),))
+    if as_points:
+        layout = FeatureSpace.box(schema).layout
+        origin = np.zeros((1, layout.lattice.width), np.int64)
+        clipping = Clipping(origin, np.array([2**14]), marks=origin + 100)
+        statistic = ClusterSums(Nearest(origin), clipping)
+
+    def totals(data):
+        plan = vault.plan_release(vault.Terms(rho=1), method="test", noise="either")
+        with plan.read(vault.OneTable(data), layout, Warnings()) as rows:
+            return rows._engine.size(), rows._engine.totals([statistic])[0].ravel().tolist()
+
+    size, expected = totals(frame)
+    assert size == 300
+    assert expected[-1] >= 30  # the rows with no value, or their marks
+    spread = dd.from_pandas(frame, npartitions=10)
+    assert totals(dd.concat([spread, dd.from_pandas(frame[:0], npartitions=1)])) == (size, expected)
 
 
 def test_dask_without_a_cluster_gives_the_same_bits():

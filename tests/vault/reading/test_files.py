@@ -20,7 +20,7 @@ from epsilean.tables.schema import load_schema
 from epsilean.vault import guess_names
 from epsilean.vault.reading import table as reading
 from epsilean.vault.reading.repairs import merge_repairs
-from epsilean.vault.reading.table import column_names, features_of, open_table
+from epsilean.vault.reading.table import column_names, open_table
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -31,19 +31,8 @@ ROWS = [["id", "size", "city"], [1, 1.5, "Zürich"], [2, 20, "Bern"]]
 EXPECTED = [[1.5, 0, 1], [20, 1, 0]]
 
 
-@pytest.fixture(scope="module")
-def save(tmp_path_factory):
-    path = tmp_path_factory.mktemp("files") / "data"
-
-    def write(content):
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return path
-
-    return write
-
-
 def read(path, neighbors="add-remove", schema=SCHEMA):
-    rows = features_of(path, schema, neighbors).tolist()
+    rows = open_table(path, schema, neighbors).all_features().tolist()
     return [[None if math.isnan(value) else value for value in row] for row in rows]
 
 
@@ -203,7 +192,7 @@ def test_the_row_groups_of_a_parquet_file_add_up_to_it(save, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     whole = open_table("data", SCHEMA, "add-remove", lambda done: None)
     pieces, repairs = pickle.loads(pickle.dumps(whole.pieces())), whole.check()
-    rows = str(features_of("data", SCHEMA, "add-remove").tolist())
+    rows = str(open_table("data", SCHEMA, "add-remove").all_features().tolist())
     monkeypatch.chdir(tmp_path.parent)
     found = [row for piece in pieces for block in piece.features() for row in block.tolist()]
     assert str(found) == rows

@@ -13,7 +13,7 @@ from scipy import sparse
 from epsilean.errors import InputError
 from epsilean.tables.schema import Schema, load_schema
 from epsilean.vault.reading import table as reading
-from epsilean.vault.reading.table import column_names, features_of, open_table
+from epsilean.vault.reading.table import column_names, open_table
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -59,7 +59,7 @@ def test_every_container_is_repaired_by_the_same_rule(source):
         assert codes(source, neighbors) == [[4, 1], [10, 3], [9, 0], [1, 3], [2, 1], [2, 3]]
     none, dog = [np.nan] * 3, [0, 1, 0]
     features = [[4, *dog], [2, *none], [9, 1, 0, 0], [1, *none], [2, *dog], [2, *none]]
-    np.testing.assert_array_equal(features_of(source, SCHEMA, "add-remove"), features)
+    np.testing.assert_array_equal(open_table(source, SCHEMA, "add-remove").all_features(), features)
 
 
 @pytest.mark.parametrize(
@@ -80,7 +80,7 @@ def test_every_container_is_repaired_by_the_same_rule(source):
     ids=range(11),
 )
 def test_nan_infinity_none_and_masked_values_neither_raise_nor_warn(source):
-    features = features_of(source, UNIT_SQUARE, "add-remove")
+    features = open_table(source, UNIT_SQUARE, "add-remove").all_features()
     np.testing.assert_array_equal(features, [[np.nan, 1], [1, 0]])
 
 
@@ -128,7 +128,7 @@ def test_a_float_array_is_handed_on_uncopied_only_if_the_simple_rule_covers_it()
 
 def test_reading_leaves_the_callers_array_alone():
     array = np.array([[np.nan, 5.0]])
-    features_of(array, UNIT_SQUARE, "replace")
+    open_table(array, UNIT_SQUARE, "replace").all_features()
     np.testing.assert_array_equal(array, [[np.nan, 5.0]])
 
 
@@ -143,7 +143,7 @@ def test_blocks_are_bounded_repeatable_and_report_progress(monkeypatch):
 
 @pytest.mark.parametrize("source", [[], np.empty((0, 2)), pl.DataFrame({"x0": [], "x1": []})])
 def test_an_empty_table_has_the_usual_shape(source):
-    assert features_of(source, UNIT_SQUARE, "add-remove").shape == (0, 2)
+    assert open_table(source, UNIT_SQUARE, "add-remove").all_features().shape == (0, 2)
     assert open_table(source, UNIT_SQUARE, "add-remove").check().messages() == []
 
 

@@ -11,7 +11,7 @@ import pytest
 from epsilean import FederatedKMeans, InputError, KMeans, Ledger
 from epsilean.tables.schema import Schema, load_schema
 from epsilean.vault.reading.copies import PUBLIC, require_no_copies, require_separate
-from epsilean.vault.reading.table import column_names, features_of, open_table
+from epsilean.vault.reading.table import column_names, open_table
 
 PAY = {"min": 0, "max": 5000, "integer": True}
 YEAR = {"min": "1970-01-01", "max": "1970-12-31"}
@@ -112,11 +112,11 @@ def test_a_frames_labels_that_could_be_a_row_are_never_its_names():
 def test_whole_numbers_as_names_are_never_matched_in_the_wrong_order():
     frame = pd.DataFrame([[2, 1]], columns=[2021, 2020])
     years = Schema.from_bounds({2020: (0, 9), 2021: (0, 9)})
-    assert features_of(frame, years, "add-remove").tolist() == [[1, 2]]
+    assert open_table(frame, years, "add-remove").all_features().tolist() == [[1, 2]]
     with pytest.raises(InputError, match="out of order"):
-        features_of(frame, Schema.from_bounds((0, 9), 2), "add-remove")
+        open_table(frame, Schema.from_bounds((0, 9), 2), "add-remove")
     with pytest.raises(InputError, match='no column "2020"'):
-        features_of(frame.set_axis([2021, 2022], axis=1), years, "add-remove")
+        open_table(frame.set_axis([2021, 2022], axis=1), years, "add-remove")
 
 
 def random_rows(count, values, seed=0):

@@ -7,7 +7,6 @@ and `trunc` rounds towards zero.
 
 from epsilean.core.statistics.checks import CLIENT_PRECISION as CLIENT_PRECISION
 from epsilean.core.statistics.checks import LATTICE_RADIUS as LATTICE_RADIUS
-from epsilean.core.statistics.checks import MAX_CELLS as MAX_CELLS
 from epsilean.core.statistics.checks import MAX_CLIENT_BOUND as MAX_CLIENT_BOUND
 from epsilean.core.statistics.checks import MAX_CLIENTS as MAX_CLIENTS
 from epsilean.core.statistics.checks import MAX_ESTIMATE as MAX_ESTIMATE
@@ -15,7 +14,6 @@ from epsilean.core.statistics.checks import MAX_ROWS as MAX_ROWS
 from epsilean.core.statistics.checks import MAX_WEIGHT as MAX_WEIGHT
 from epsilean.core.statistics.checks import MISSING as MISSING
 from epsilean.core.statistics.checks import ROW_PRECISION as ROW_PRECISION
-from epsilean.core.statistics.checks import ceil_sqrt as ceil_sqrt
 from epsilean.core.statistics.clients import ClientNorms as ClientNorms
 from epsilean.core.statistics.clients import ClientSizes as ClientSizes
 from epsilean.core.statistics.clients import ClusterSummaries as ClusterSummaries

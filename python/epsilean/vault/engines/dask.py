@@ -18,6 +18,7 @@ import dask
 from dask import delayed
 
 from epsilean.core.arrays import IntArray
+from epsilean.core.queries import Neighbors
 from epsilean.core.statistics import RowStatistic, Statistic
 from epsilean.errors import InputError
 from epsilean.vault.encoding import Encoded, all_rows, no_rows
@@ -156,7 +157,7 @@ def _keep(layout: Layout, rows: IntArray) -> IntArray:
     return rows
 
 
-def _read_piece(layout: Layout, neighbors: str, piece: Any) -> tuple[IntArray, Repairs]:
+def _read_piece(layout: Layout, neighbors: Neighbors, piece: Any) -> tuple[IntArray, Repairs]:
     table = piece if isinstance(piece, Table) else open_table(piece, layout.schema, neighbors)
     rows, repairs = all_rows(table, layout)
     return _keep(layout, rows), repairs

@@ -16,10 +16,8 @@ from epsilean.vault.encoding import no_rows
 from epsilean.vault.engines.clients import ClientEngine
 from epsilean.vault.notes import Report
 from epsilean.vault.persons.identities import as_text, number_persons
-from epsilean.vault.reading.repairs import HEAVY_SHARE
+from epsilean.vault.reading.repairs import are_many
 from epsilean.vault.sources import CodeLayout, Layout
-
-_FEW_WITHOUT_ID = 10
 
 
 @implements("person_isZCDP", "person_isPureDP", "person_isApproxDP")
@@ -36,11 +34,8 @@ def group_persons(
     sizes = counts[1:]
     _tell(sizes, int(counts[0]), report)
     empty = no_rows(layout)
-    rows, places, done = (
-        np.empty((sizes.sum(), empty.shape[1]), empty.dtype),
-        sizes.cumsum() - sizes,
-        0,
-    )
+    rows = np.empty((sizes.sum(), empty.shape[1]), empty.dtype)
+    places, done = sizes.cumsum() - sizes, 0
     for block in blocks:
         owners = persons[done : done + len(block)]
         done += len(block)
@@ -66,7 +61,7 @@ def _numbered(
 
 
 def _tell(sizes: IntArray, without_id: int, report: Report) -> None:
-    if without_id > max(_FEW_WITHOUT_ID, HEAVY_SHARE * (sizes.sum() + without_id)):
+    if are_many(without_id, int(sizes.sum()) + without_id):
         raise InputError(
             f"{without_id:,} of the {sizes.sum() + without_id:,} rows have no ID, so they could be "
             "anyone's, and leaving so many out would distort the release. Check the column given "

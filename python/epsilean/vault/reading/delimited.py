@@ -27,7 +27,8 @@ from epsilean.vault.reading.records import (
     record_end,
     split_record,
 )
-from epsilean.vault.reading.source import Block, EmptyRecords, Totals, accepts_empty, notation_of
+from epsilean.vault.reading.source import Block, EmptyRecords, Totals, notation_of
+from epsilean.vault.reading.stored import NAMED_IN_SCHEMA, StoredTable
 
 CHUNK_BYTES = 2**21
 _DELIMITERS = (b",", b";", b"\t", b"|")
@@ -46,7 +47,7 @@ _LINE_BY_LINE = "If each line is one row, set multiline = false under [file] in 
     "records_default_added",
     "records_default_replaced",
 )
-class DelimitedFile:
+class DelimitedFile(StoredTable):
     """A text file of records, of which the schema uses `columns`."""
 
     def __init__(
@@ -57,15 +58,16 @@ class DelimitedFile:
         options: FileOptions,
         columns: Sequence[Column],
     ) -> None:
-        self._file, self._options = TextFile(path, opener, options), options
+        super().__init__(path, [path], options)
+        self._file, self._columns = TextFile(path, opener, options), columns
         if options.names is not None:
-            self.header = Header(options.names, "the names in the schema's [file] table")
+            self.header = Header(options.names, NAMED_IN_SCHEMA)
             usual = "\t" if ".tsv" in map(str.lower, path.suffixes) else ","
             head, delimiter, start, end = b"", (options.delimiter or usual).encode(), 0, 0
         else:
             head = self._file.head()
             rows = self._possible_headers(head, widest_only=not wanted)
-            self.header, (delimiter, start, end) = find_header(rows, wanted, self._file.where)
+            self.header, (delimiter, start, end) = find_header(rows, wanted, self._where)
         self._start, self._first_line = end, head.count(b"\n", 0, end) + 1
         self._width = len(self.header.names)
         # In a file of one column, a comma can only be part of the value, and a null is a gap.
@@ -77,15 +79,14 @@ class DelimitedFile:
         self._readers = {
             at: CellReader(column, notation) for at, column in zip(positions, columns, strict=True)
         }
-        self._declares_empty = len(columns) == self._width and all(map(accepts_empty, columns))
         if self._hides_records(head[start:end], is_header=True):
             raise self._ambiguous(head.count(b"\n", 0, start) + 1, head[start:end])
 
-    def blocks(self, positions: Sequence[int], rows: int, *, gaps: bool) -> Iterator[Block]:
+    def _blocks(self, positions: Sequence[int], rows: int, *, gaps: bool) -> Iterator[Block]:
         """Yield the cells at `positions`. Refuse the file if the number of its rows is in doubt."""
-        keeps_empty, keeps_blank = self._keeps(gaps=gaps)
-        empties = EmptyRecords(self._file.where, uses_all=1 < self._width == len(self._readers))
-        totals = Totals(self._file.where, (reader.column for reader in self._readers.values()))
+        empties = EmptyRecords(self._where, self._columns, self.header)
+        totals = Totals(self._where, self._columns)
+        keeps_empty, keeps_blank = self._keeps(empties, gaps=gaps)
         id_at = next((at for at in positions if at not in self._readers), None)
         endings, has_blank, is_ragged, fragment = Endings(), False, False, 0
         # Each block costs some time for each column, so a wide table takes longer chunks.
@@ -97,13 +98,9 @@ class DelimitedFile:
                 empty, blank = batch.without_values()
                 if (kept := ~empty | np.where(blank, keeps_blank, keeps_empty)).any():
                     block = batch.cells(kept, plain[start : start + rows], self._width, positions)
-                    if (
-                        not fragment
-                        and (
-                            unread := self._unread(block, positions, kept, batch.short & ~empty)
-                        ).any()
-                    ):
-                        fragment = line + text.count(b"\n", 0, own[unread.argmax()])
+                    short = batch.short & ~empty
+                    if not fragment and (lost := self._unread(block, positions, kept, short)).any():
+                        fragment = line + text.count(b"\n", 0, own[lost.argmax()])
                     yield block
                 found = batch.like_totals()
                 for at, row in zip(found, np.cumsum(~empty)[found] + empties.others, strict=True):
@@ -119,7 +116,7 @@ class DelimitedFile:
             raise self._file.mixed_endings(f"data row {endings.first_doubt:,}")
         if fragment and self._options.multiline is not False:
             raise InputError(
-                f"Line {fragment:,} of {self._file.where} has too few cells, and none that can be "
+                f"Line {fragment:,} of {self._where} has too few cells, and none that can be "
                 "read, so it could be a footnote or the rest of a cell. Delete it, or put quotes "
                 f"around that cell. {_LINE_BY_LINE}"
             )
@@ -135,19 +132,19 @@ class DelimitedFile:
                 among[among] = ~is_read | (np.array(pc.binary_length(cells)) == 0)
         return among
 
-    def _keeps(self, *, gaps: bool) -> tuple[bool, bool]:
+    def _keeps(self, empties: EmptyRecords, *, gaps: bool) -> tuple[bool, bool]:
         """Tell whether a record of empty cells is a row, and whether a blank line is."""
         keeps = self._options.keep_empty
         if keeps is None:
-            keeps = gaps or self._declares_empty
+            keeps = gaps or empties.are_declared
         return keeps, keeps and (self.has_gaps or (gaps and self._options.rows != ANY_ROWS))
 
     def _require_clear(self, empties: EmptyRecords, has_blank: bool, *, gaps: bool) -> None:
-        options, (keeps_empty, keeps_blank) = self._options, self._keeps(gaps=gaps)
+        options, (keeps_empty, keeps_blank) = self._options, self._keeps(empties, gaps=gaps)
         if options.keep_empty is not None or (gaps and options.rows):
             return
         # One empty record is as likely last as anywhere else. A run of them looks like padding.
-        padded = empties.at_end > (1 if self._delimiter else 0) and not self._declares_empty
+        padded = empties.at_end > (1 if self._delimiter else 0) and not empties.are_declared
         spaced = has_blank and keeps_blank and bool(self._delimiter)
         if (padded or spaced) if keeps_empty else (empties.are_common or empties.outlast_padding):
             raise empties.refusal()
@@ -301,21 +298,21 @@ class DelimitedFile:
 
     def _unclosed_quote(self, line: int) -> InputError:
         return InputError(
-            f"Line {line:,} of {self._file.where} has an unclosed quote, so the rows after it "
+            f"Line {line:,} of {self._where} has an unclosed quote, so the rows after it "
             f"cannot be told apart (a record may take {MAX_RECORD_BYTES >> 20} MiB). Close the "
             f'quote or remove it. Inside quotes, write a quote as "". {_LINE_BY_LINE}'
         )
 
     def _stray_quote(self, line: int) -> InputError:
         return InputError(
-            f"Line {line:,} of {self._file.where} has a quote that closes no cell, so it could be "
+            f"Line {line:,} of {self._where} has a quote that closes no cell, so it could be "
             f"a row or the end of one. Remove the quote, or quote the cell. {_LINE_BY_LINE}"
         )
 
     def _ambiguous(self, line: int, record: bytes) -> InputError:
         last = line + record.count(b"\n") - 1
         return InputError(
-            f"Lines {line:,} to {last:,} of {self._file.where} could be one row with a quoted "
+            f"Lines {line:,} to {last:,} of {self._where} could be one row with a quoted "
             f"line break, or several rows with stray quotes. {_LINE_BY_LINE} If quoted cells span "
             "lines, set [file] multiline = true."
         )

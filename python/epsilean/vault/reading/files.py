@@ -16,7 +16,7 @@ from epsilean.tables.entries import FileOptions
 from epsilean.text import cannot_open, printable
 from epsilean.vault.reading.delimited import DelimitedFile
 from epsilean.vault.reading.parquet import ParquetFiles
-from epsilean.vault.reading.source import FileSource
+from epsilean.vault.reading.stored import StoredTable
 from epsilean.vault.reading.streams import open_streams
 
 _DECOMPRESSORS: dict[bytes, Callable[..., Any]] = {
@@ -33,26 +33,25 @@ _UNSUPPORTED = {
     b"ARROW1": "an Arrow file",
     b"$FL2": "an SPSS file",
     b"<stata_dta>": "a Stata file",
-    b"[{": "JSON",
-    b'{"': "JSON",
 }
+_JSON = re.compile(rb'\s*(\{\s*["}]|\[\s*[\[{"])')
 
 
 def open_file(
     path: Path, wanted: Sequence[str] | None, options: FileOptions, columns: Sequence[Column] = ()
-) -> FileSource:
+) -> StoredTable:
     """Open a file, or a folder of Parquet files, and find its header as `find_header` does."""
     try:
         mode = path.stat().st_mode
         start = b""
         if stat.S_ISREG(mode):
             with path.open("rb") as file:
-                start = file.read(16)
+                start = file.read(4096)
     except (OSError, ValueError) as error:
         raise cannot_open(path, "data file", error) from None
 
     if stat.S_ISDIR(mode) or start.startswith(b"PAR1\x15"):
-        return ParquetFiles(path, wanted or ())
+        return ParquetFiles(path, wanted or (), options)
     if not stat.S_ISREG(mode):
         raise InputError(
             f"{printable(str(path))} is a pipe or a device, but the data is read more than once. "
@@ -62,11 +61,20 @@ def open_file(
         from epsilean.vault.reading.workbook import Workbook  # openpyxl is slow to import
 
         return Workbook(path, wanted, options, columns)
-    for signature, kind in _UNSUPPORTED.items():
-        # Without a header, these could be the first letters of someone's row.
-        if start.startswith(signature) and options.names is None:
-            raise InputError(
-                f"{printable(str(path))} is {kind}. Save it as CSV, Parquet or plain .xlsx."
-            )
+    if options.names is None:  # without a header, the first bytes are someone's row
+        _refuse_other_formats(start, printable(str(path)))
     openers = (opener for magic, opener in _DECOMPRESSORS.items() if re.match(magic, start))
     return DelimitedFile(path, next(openers, open), wanted, options, columns)
+
+
+def _refuse_other_formats(start: bytes, where: str) -> None:
+    remedy = "Save it as CSV, Parquet or plain .xlsx."
+    for signature, kind in _UNSUPPORTED.items():
+        if start.startswith(signature):
+            raise InputError(f"{where} is {kind}. {remedy}")
+    # Without its zero bytes and its byte-order mark, UTF-16 is matched too.
+    if _JSON.match(start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe")):
+        raise InputError(
+            f"{where} is JSON, not a table. {remedy} If it is a data dictionary, give the data "
+            f"too: epsilean schema DATA --dictionary {where}"
+        )

@@ -19,10 +19,8 @@ _WHERE = "the data"
 _SAFE_MOMENTS = np.array(["0001-01-03", "9999-12-29"], "datetime64[s]")
 
 
-class _Columns:
+class _Columns(RecordSource):
     """Columns that can be sliced by position."""
-
-    likely_decimal = "."
 
     def __init__(self, names: Sequence[str], columns: Sequence[Any]) -> None:
         self.header = Header(names, _WHERE)

@@ -13,35 +13,37 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from epsilean.errors import InputError
+from epsilean.tables.entries import FileOptions
 from epsilean.tables.header import Header
 from epsilean.tables.limits import MAX_INPUT_ROWS, MAX_RECORD_BYTES
 from epsilean.text import printable, quoted
 from epsilean.vault.reading.arrow import with_stored_type
 from epsilean.vault.reading.folders import VARIED_ROWS, find_parts
 from epsilean.vault.reading.source import Block
+from epsilean.vault.reading.stored import StoredTable
 
 _BATCH_BYTES, _HEAD_ROWS = 2**26, 256
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
-class ParquetFiles:
+class ParquetFiles(StoredTable):
     """Files in order of name. Folders named `key=value` supply a column, as in Spark's output."""
 
-    likely_decimal = "."
-    has_gaps = False
-
-    def __init__(self, path: Path, wanted: Sequence[str]) -> None:
+    def __init__(self, path: Path, wanted: Sequence[str], options: FileOptions) -> None:
         self._root, self._wanted = path, wanted
-        self.paths = find_parts(path) if path.is_dir() else [path]
+        self._parts = find_parts(path) if path.is_dir() else [path]
+        super().__init__(path, self._parts, options)
         self._row_groups: list[int] | None = None
         sizes = {}
-        for part in reversed(self.paths):
+        for part in reversed(self._parts):
             with _opened(part) as file:
                 self.header = self._header(part, file)
                 sizes[part] = file.metadata.num_rows
             self.header.locate(wanted)
         self.size: int = sum(sizes.values())
-        _require_no_copies({part: (sizes[part], str(self._partition(part))) for part in self.paths})
+        _require_no_copies(
+            {part: (sizes[part], str(self._partition(part))) for part in self._parts}
+        )
         if (index := path / "_metadata").is_file():
             with _opened(index) as file:
                 listed = file.metadata.num_rows
@@ -52,14 +54,11 @@ class ParquetFiles:
                     "table to a new folder, or delete _metadata if it is out of date."
                 )
         if self.size > MAX_INPUT_ROWS:
-            raise InputError(
-                f"There are more than the limit of {MAX_INPUT_ROWS:,} rows in "
-                f"{printable(str(path))}."
-            )
+            raise InputError(f"{self._where} has more than the limit of {MAX_INPUT_ROWS:,} rows.")
 
-    def blocks(self, positions: Sequence[int], rows: int, *, gaps: bool) -> Iterator[Block]:
+    def _blocks(self, positions: Sequence[int], rows: int, *, gaps: bool) -> Iterator[Block]:
         """Yield the wanted columns, which each file may hold in an order of its own."""
-        for part in self.paths:
+        for part in self._parts:
             with _opened(part) as file:
                 header, constants = self._header(part, file), self._partition(part)
                 names = [header.names[position] for position in header.locate(self._wanted)]
@@ -73,17 +72,22 @@ class ParquetFiles:
                             for name in names
                         ]
 
-    def pieces(self) -> Iterator["ParquetFiles"]:
-        """Yield a source for each row group, in order, which another process can read."""
-        for part in self.paths:
+    def pieces(self) -> list["ParquetFiles"]:
+        """Return a source for each row group."""
+        if self._rows not in (None, self.size):
+            return []  # only a pass over the whole can hold the table to that size
+        pieces = []
+        for part in map(Path.absolute, self._parts):
             with _opened(part) as file:
-                groups = range(file.num_row_groups)
-                sizes = [file.metadata.row_group(group).num_rows for group in groups]
-            for group, size in enumerate(sizes):
-                piece = copy.copy(self)
-                piece._root, piece.paths = self._root.absolute(), [part.absolute()]
-                piece._row_groups, piece.size = [group], size
-                yield piece
+                for group in range(file.num_row_groups):
+                    piece = copy.copy(self)
+                    piece._root, piece._parts = self._root.absolute(), [part]
+                    piece._stamps, piece._row_groups = {part: self._stamps[part]}, [group]
+                    piece.size = file.metadata.row_group(group).num_rows
+                    piece._rows = None if self._rows is None else piece.size
+                    pieces.append(piece)
+        self.require_unchanged()
+        return pieces
 
     def _header(self, part: Path, file: Any) -> Header:
         names = file.schema_arrow.names
@@ -146,13 +150,8 @@ def _batches(part: Path, file: Any, group: int, names: set[str], rows: int) -> I
 
 
 def _is_repeated_text(column: Any) -> bool:
-    return (
-        column.physical_type == "BYTE_ARRAY" and column.has_dictionary_page and not _delta(column)
-    )
-
-
-def _delta(column: Any) -> bool:
-    return any(encoding.startswith("DELTA") for encoding in column.encodings)
+    is_delta = any(encoding.startswith("DELTA") for encoding in column.encodings)
+    return column.physical_type == "BYTE_ARRAY" and column.has_dictionary_page and not is_delta
 
 
 def _bytes_per_row(file: Any, column: Any, index: int) -> float:

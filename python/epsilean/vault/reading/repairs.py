@@ -91,7 +91,7 @@ class Repairs:
 
         `allow_empty` is for one client or one batch, which may well have no value in a column.
         """
-        for found in self.columns:
+        for found in (found for found in self.columns if found.failures):
             name, empty = quoted(found.column.name), found.failures[Status.EMPTY]
             if not allow_empty and FEW < empty == self.rows:
                 raise InputError(
@@ -117,6 +117,8 @@ class Repairs:
 
 def merge_repairs(parts: Sequence[Repairs]) -> Repairs:
     """Add up the repairs of a table's consecutive parts, of which there is at least one."""
+    if len(parts) == 1:
+        return parts[0]
     whole = Repairs([ColumnRepairs(found.column) for found in parts[0].columns])
     for part in parts:
         for total, found in zip(whole.columns, part.columns, strict=True):

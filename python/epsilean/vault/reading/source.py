@@ -1,9 +1,10 @@
 """What every kind of input offers to the reader."""
 
 import re
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,37 +24,45 @@ TOTAL_LABEL = "((grand )?totals?|sum):?"
 _SCREEN = 50
 
 
-class RecordSource(Protocol):
-    """A table that can be read any number of times."""
+class RecordSource(ABC):
+    """A table that can be read any number of times.
+
+    `size` is its number of rows, if the format tells that without a pass. `skipped` is the number
+    of empty records that the last pass took for no one's.
+    """
 
     header: Header
-    likely_decimal: str
+    likely_decimal = "."
+    size: int | None = None
+    skipped = 0
 
+    @abstractmethod
     def blocks(self, positions: Sequence[int], rows: int, *, gaps: bool) -> Iterator[Block]:
         """Yield the cells at `positions`, at most `rows` rows at a time.
 
         Some formats write a row without values as a gap between other rows. With `gaps`, those are
-        rows too, so that emptying a row cannot change the number of rows.
+        rows too, so that emptying a row cannot change the number of rows, which is then public.
         """
-        ...
 
-
-class FileSource(RecordSource, Protocol):
-    """A table on disk."""
-
-    has_gaps: bool
-    """Whether a row without values may leave no trace."""
+    def pieces(self) -> Sequence["RecordSource"]:
+        """Split the rows, in order, into sources that another process can read, if any can."""
+        return []
 
 
 class EmptyRecords:
     """Counts the records with no value in any column, which may be people or only padding.
 
-    If the schema `uses_all` of several columns, none holds IDs, so a person may well be empty.
+    If the schema uses all of several columns, none holds IDs, so a person may well be empty.
+    `are_declared` tells whether it uses all, and each takes an empty cell as missing or as a value.
     """
 
-    def __init__(self, where: str, *, uses_all: bool) -> None:
-        self._where, self._uses_all, self._records = where, uses_all, 0
-        self.between = self.at_end = 0
+    def __init__(self, where: str, columns: Sequence[Column], header: Header) -> None:
+        self._where, self._uses_all = where, 1 < len(columns) == len(header.names)
+        empty_cells = (CellReader(column, Notation()).read("")[1] for column in columns)
+        self.are_declared = len(columns) == len(header.names) and all(
+            status < Status.EMPTY for status in empty_cells
+        )
+        self._records = self.between = self.at_end = 0
 
     def count(self, empty: NDArray[np.bool_]) -> None:
         self._records += len(empty)
@@ -113,8 +122,3 @@ def notation_of(options: FileOptions, likely_decimal: str) -> Notation:
         certain=options.decimal is not None,
         encoding=options.encoding or LEGACY_ENCODING,
     )
-
-
-def accepts_empty(column: Column) -> bool:
-    """Tell whether the schema declares an empty cell of this column, as missing or as a value."""
-    return CellReader(column, Notation()).read("")[1] < Status.EMPTY

@@ -1,7 +1,7 @@
 """What holds for a table in any kind of file: it does not change, and has its declared size."""
 
-import copy
 import platform
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,32 +9,29 @@ from typing import Any
 import numpy as np
 
 from epsilean.errors import InputError
-from epsilean.tables.columns import Column
 from epsilean.tables.entries import ANY_ROWS, FileOptions
 from epsilean.text import printable
-from epsilean.vault.reading.source import Block
+from epsilean.vault.reading.source import Block, RecordSource
+
+NAMED_IN_SCHEMA = "the names in the schema's [file] table"
 
 
-class StoredTable:
-    """A file or a folder, as it was when it was opened."""
+class StoredTable(RecordSource):
+    """A file, or the `parts` of a folder, as they were when it was opened."""
 
-    def __init__(
-        self, path: Path, wanted: Sequence[str], columns: Sequence[Column], options: FileOptions
-    ) -> None:
-        from epsilean.vault.reading.files import open_file  # arrays are read without Arrow
+    has_gaps = False
+    """Whether a row without values may leave no trace."""
 
-        self._where, self._machine = printable(str(path)), platform.node()
+    def __init__(self, path: Path, parts: Sequence[Path], options: FileOptions) -> None:
+        self._where, self._options, self._machine = printable(str(path)), options, platform.node()
         self._rows = None if options.rows == ANY_ROWS else options.rows
-        before = {} if path.is_dir() else {path.absolute(): _stamp(path)}
-        self._file = open_file(path, wanted, options, columns)
-        parts = getattr(self._file, "paths", ())
-        self._stamps = {part.absolute(): _stamp(part) for part in parts} | before
-        self.header, self.likely_decimal = self._file.header, self._file.likely_decimal
-        self.size: int | None = getattr(self._file, "size", None)
+        self._stamps = {part.absolute(): _stamp(part) for part in parts}
+
+    @abstractmethod
+    def _blocks(self, positions: Sequence[int], rows: int, *, gaps: bool) -> Iterator[Block]: ...
 
     def blocks(self, positions: Sequence[int], rows: int, *, gaps: bool) -> Iterator[Block]:
-        """Yield the cells at `positions`. With `gaps`, the number of rows is public."""
-        blocks = self._file.blocks(positions, rows, gaps=gaps)
+        blocks = self._blocks(positions, rows, gaps=gaps)
         if self._rows is not None and gaps:
             blocks = self._exactly(self._rows, blocks, len(positions), rows)
         try:
@@ -43,20 +40,6 @@ class StoredTable:
             self.require_unchanged()  # that would be the true cause
             raise
         self.require_unchanged()
-        self.skipped = getattr(self._file, "skipped", 0)
-
-    def pieces(self) -> Iterator["StoredTable"]:
-        """Yield a table for each row group of Parquet, which another process can read."""
-        if self._rows not in (None, self.size):
-            return  # only a pass over the whole can hold the table to that size
-        files: list[Any] = list(getattr(self._file, "pieces", tuple)())
-        self.require_unchanged()
-        for file in files:
-            piece = copy.copy(self)
-            piece._file, piece.size = file, file.size
-            piece._rows = None if self._rows is None else file.size
-            piece._stamps = {part: self._stamps[part] for part in file.paths}
-            yield piece
 
     def require_unchanged(self) -> None:
         """Refuse a file that was written, replaced or removed since it was opened."""
@@ -80,7 +63,7 @@ class StoredTable:
             if left:
                 yield [column[:left] for column in block]
             left = max(left - len(block[0]), 0)
-        if left and not self._file.has_gaps:
+        if left and not self.has_gaps:
             raise self._wrong_size(f"{size - left:,}")
         for start in range(0, left, rows):
             yield [np.full(min(rows, left - start), None)] * width

@@ -15,16 +15,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from epsilean.core.queries import Neighbors
 from epsilean.errors import InputError
 from epsilean.tables.columns import Column, NumericColumn
 from epsilean.tables.entries import FileOptions
 from epsilean.tables.limits import BLOCK_CELLS, MAX_INPUT_ROWS
 from epsilean.tables.numerals import is_numeral
 from epsilean.tables.rules import Rule
-from epsilean.tables.schema import Schema
+from epsilean.tables.schema import Schema, positional_names
 from epsilean.text import decode, quoted
 from epsilean.vault.reading.cells import CellReader, Cells, Status
 from epsilean.vault.reading.memory import open_memory
+from epsilean.vault.reading.partitions import header_of
 from epsilean.vault.reading.repairs import ColumnRepairs, Repairs
 from epsilean.vault.reading.source import Block, RecordSource, notation_of
 from epsilean.vault.reading.stored import StoredTable
@@ -38,21 +40,19 @@ class Table:
     `array` is the caller's own float array, unscanned and uncopied, if reading it takes no more
     than clamping, which a kernel may then do itself. `repairs` describes the last complete pass.
     With `person`, a pass appends to `ids` that column's raw cells for each block, before it yields
-    the block. Neither may be published.
+    the block. Neither may be published, and nor may `size`, which is the source's.
     """
+
+    repairs: Repairs
 
     def __init__(
         self,
         data: Any,
         schema: Schema,
-        neighbors: str,
+        neighbors: Neighbors,
         progress: RowsRead | None,
         person: str | None,
     ) -> None:
-        if neighbors not in ("add-remove", "replace"):
-            raise InputError(
-                f'neighbors must be "add-remove" or "replace", not {quoted(neighbors)}.'
-            )
         self.schema, self.neighbors, self._progress = schema, neighbors, progress
         wanted = [*schema.names] if person is None else [*schema.names, person]
         self._source = _open(data, wanted, schema.columns, schema.file)
@@ -61,19 +61,14 @@ class Table:
         is_plain = person is None and _is_plain_array(data, schema)
         self.array: NDArray[Any] | None = data if is_plain else None
         self.ids: list[Any] = []
-        self.repairs: Repairs | None = None
-
-    @property
-    def size(self) -> int | None:
-        """The number of rows, if the format tells it without a pass. Not private."""
-        return getattr(self._source, "size", None)
+        self.size = self._source.size
 
     def pieces(self) -> list["Table"]:
         """Split the rows, in order, into tables that can be pickled. Only Parquet has any."""
         pieces = []
-        for source in getattr(self._source, "pieces", tuple)():
+        for source in self._source.pieces():
             piece = copy.copy(self)
-            piece._source, piece._progress, piece.repairs, piece.ids = source, None, None, []
+            piece._source, piece.size, piece._progress, piece.ids = source, source.size, None, []
             pieces.append(piece)
         return pieces
 
@@ -91,6 +86,10 @@ class Table:
             if status.any():
                 np.copyto(values, fills, where=status != Status.READ)
             yield self.schema.to_features(values)
+
+    def all_features(self) -> NDArray[np.float64]:
+        """Return the features of a table that fits in memory, as one array."""
+        return np.concatenate([np.empty((0, len(self.schema.feature_names))), *self.features()])
 
     def codes(self) -> Iterator[NDArray[np.int32]]:
         """Yield blocks of shape (n, columns), of cell numbers. Count the breaks of rules."""
@@ -116,7 +115,6 @@ class Table:
         """
         for _ in self._repaired():
             pass
-        assert self.repairs is not None
         self.repairs.require_readable_columns()
         return self.repairs
 
@@ -155,7 +153,7 @@ class Table:
             if example := reader.ambiguous_example():
                 found.failures[Status.AMBIGUOUS] += 1
                 found.examples.setdefault(Status.AMBIGUOUS, (0, example))
-        repairs.skipped = getattr(self._source, "skipped", 0)
+        repairs.skipped = self._source.skipped
         self.repairs = repairs
 
     def _record_failures(self, block: Block, status: NDArray[np.uint8], repairs: Repairs) -> None:
@@ -177,7 +175,7 @@ class Table:
 def open_table(
     source: Any,
     schema: Schema,
-    neighbors: str,
+    neighbors: Neighbors,
     progress: RowsRead | None = None,
     *,
     person: str | None = None,
@@ -192,8 +190,9 @@ def open_table(
 
 def column_names(source: Any) -> tuple[str, ...]:
     """Return the names in the first row. Columns without names are called `x0`, `x1` and so on."""
-    names = _open(source, (), (), FileOptions()).header.names
-    if number := next(filter(is_numeral, names), None):
+    names = _open(header_of(source), (), (), FileOptions()).header.names
+    given = () if names == positional_names(len(names)) else names
+    if number := next(filter(is_numeral, given), None):
         raise InputError(
             f"A column is named with the number {quoted(number)}, so the header could be someone's "
             "data, which the release would publish. Add a header, or pass an array. If it is the "
@@ -208,17 +207,13 @@ def column_names(source: Any) -> tuple[str, ...]:
     return names
 
 
-def features_of(source: Any, schema: Schema, neighbors: str) -> NDArray[np.float64]:
-    """Return all the features of a table that fits in memory, as one array."""
-    blocks = list(open_table(source, schema, neighbors).features())
-    return np.concatenate(blocks) if blocks else np.empty((0, len(schema.feature_names)))
-
-
 def _open(
     data: Any, wanted: Sequence[str], columns: Sequence[Column], options: FileOptions
 ) -> RecordSource:
     if isinstance(data, str | os.PathLike):
-        return StoredTable(Path(data), wanted, columns, options)
+        from epsilean.vault.reading.files import open_file  # arrays are read without Arrow
+
+        return open_file(Path(data), wanted, options, columns)
     # Columns without names are the schema's, so only names can tell which column has the IDs.
     keyed = isinstance(data, list | tuple) and any(isinstance(row, Mapping) for row in data)
     return open_memory(data, wanted if keyed else wanted[: len(columns)])

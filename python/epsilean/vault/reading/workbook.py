@@ -18,15 +18,15 @@ from epsilean.tables.entries import FileOptions
 from epsilean.tables.header import Header, find_header
 from epsilean.tables.limits import MAX_TITLE_ROWS, MAX_WORKBOOK_BYTES
 from epsilean.text import fold, printable, quoted, suggestion, trim
-from epsilean.vault.reading.source import Block, EmptyRecords, Totals, accepts_empty
+from epsilean.vault.reading.source import Block, EmptyRecords, Totals
+from epsilean.vault.reading.stored import NAMED_IN_SCHEMA, StoredTable
 
 _SHEET_ROWS = 2**20  # Excel's own limit
 
 
-class Workbook:
+class Workbook(StoredTable):
     """The sheet named in the schema, or else the only one that has the wanted columns."""
 
-    likely_decimal = "."
     has_gaps = True
 
     def __init__(
@@ -36,11 +36,12 @@ class Workbook:
         options: FileOptions,
         columns: Sequence[Column],
     ) -> None:
-        self._path, self._where, self._options = path, printable(str(path)), options
+        super().__init__(path, [path], options)
+        self._path, self._columns = path, columns
         with self._opened() as book:
             sheets = self._candidates(book, options.sheet)
             if options.names is not None:
-                self.header = Header(options.names, "the names in the schema's [file] table")
+                self.header = Header(options.names, NAMED_IN_SCHEMA)
                 self._sheet, self._header_rows = sheets[0].title, 0
                 others = [sheet.title for sheet in sheets[1:] if _width(sheet)]
             else:
@@ -55,22 +56,18 @@ class Workbook:
                 "could each hold the rows. Combine them in one, or choose one with "
                 f"sheet = {quoted(self._sheet)} under [file] in the schema."
             )
-        self._columns = columns
-        self._nulls_are_rows = sum(map(accepts_empty, columns)) == len(self.header.names)
 
-    def blocks(self, positions: Sequence[int], rows: int, *, gaps: bool) -> Iterator[Block]:
+    def _blocks(self, positions: Sequence[int], rows: int, *, gaps: bool) -> Iterator[Block]:
         """Yield the cells at `positions`. A row with no value in any column is a gap."""
         is_settled = self._options.keep_empty is False or (gaps and bool(self._options.rows))
-        empties = EmptyRecords(
-            self._where, uses_all=1 < len(self._columns) == len(self.header.names)
-        )
+        empties = EmptyRecords(self._where, self._columns, self.header)
         gaps = gaps and self._options.keep_empty is not False
         with self._opened() as book:
             records = self._records(self._values(book, positions), empties, gaps=gaps)
             while block := _take(records, rows):
                 yield list(np.array([row or [None] * len(positions) for row in block], object).T)
         # A sheet need not record the empty rows at its end, so they can never be counted.
-        if gaps and not is_settled and (empties.at_end or self._nulls_are_rows):
+        if gaps and not is_settled and (empties.at_end or empties.are_declared):
             raise empties.refusal("state the public number of rows there, as rows = 1000")
         if not (gaps or is_settled) and empties.are_common:
             raise empties.refusal("add a column that always has a value")

@@ -7,6 +7,7 @@ import numpy as np
 from epsilean.compiling import kernel
 from epsilean.core.arrays import IntArray
 from epsilean.core.statistics.groups import Curve, EntryCounts, GroupTotals
+from epsilean.vault.totals.recoded import recode
 
 
 def group_total(statistic: GroupTotals | EntryCounts, rows: IntArray) -> IntArray:
@@ -21,12 +22,7 @@ def entries(statistic: GroupTotals | EntryCounts, rows: IntArray) -> tuple[IntAr
     totals = statistic if isinstance(statistic, GroupTotals) else statistic.totals
     groups = np.zeros(len(rows), np.int64)
     for recoding in totals.by:
-        cuts, codes = np.asarray(recoding.cuts), rows[:, recoding.column]
-        if np.array_equal(cuts, np.arange(1, len(cuts) + 1)):  # no search is needed
-            runs = np.clip(codes, 0, len(cuts))
-        else:
-            runs = np.searchsorted(cuts, codes, "right")
-        groups = groups * recoding.size + recoding.groups[runs]
+        groups = groups * recoding.size + recode(recoding, rows)
 
     weights, values = _heights(totals.weight, rows), []
     for term in totals.terms:
