@@ -131,6 +131,7 @@ def test_a_schema_file_means_the_same_however_it_was_saved(tmp_path, saved):
         ('x = { values = ["maybe"], type = "boolean" }', "change the type"),
         ('x = { values = ["a"], aliases = { b = "c" } }', "map new words to its values"),
         ('x = { min = 0, max = 1, decimal = ",", thousands = "," }', "the same mark"),
+        ('x = { min = 0, max = 1, thousands = "e" }', "no digit, sign or e"),
         ('x = { min = 0, max = 1, format = "%Y" }', "needs dates"),
         ('x = { min = 2021-01-01, max = 2021-02-01, format = "mm/dd/yyyy" }', "as for strptime"),
         ("x = { min = 0, max = 1, weight = 0 }", "leave it out"),

@@ -54,7 +54,7 @@ _COLUMN = Shape(
     missing=(_ONE_OR_MORE, _LIST[1]),
     fill=(ANYTHING, "a value"),
     decimal=_MARK,
-    thousands=(core.str_schema(pattern=r"^[^0-9+-]$"), "one character, which is no digit or sign"),
+    thousands=(core.str_schema(pattern=r"^[^0-9eE+-]$"), "one character, and no digit, sign or e"),
     units=_FLAG,
     format=_TEXT,
     aliases=(core.dict_schema(max_length=MAX_CATEGORIES), 'a table, like { Y = "yes" }'),

@@ -65,7 +65,7 @@ class Cluster:
             raise InputError(f"The Dask cluster failed: {error}. Mend it, and run again.") from None
 
     def _wait(self, futures: Sequence[Any]) -> None:
-        """Left to itself, Dask waits for ever for a new worker."""
+        """Wait for results, but not for ever if the cluster has lost its workers."""
         from distributed import wait
 
         last_worker = time.monotonic()
@@ -152,7 +152,7 @@ def load_on_cluster(
 
 
 def _keep(layout: Layout, rows: IntArray) -> IntArray:
-    """A worker that holds rows has shown, before the charge, that it can add them up."""
+    """Return the rows, once this worker has run the kernels, so that none fails after a charge."""
     rehearse(Needs(clusters=isinstance(layout, PointLayout)))
     return rows
 

@@ -1,4 +1,4 @@
-"""Reads rows and hands them to the Lean curator. What it cannot do is refused here, uncharged."""
+"""Hands rows to the Lean curator, and refuses before the charge a source that it cannot serve."""
 
 import os
 import resource

@@ -135,7 +135,7 @@ class Batch:
         return [column.chunk(0) for column in table.combine_chunks().columns]
 
     def _split(self, odd: Mask, width: int, positions: Sequence[int]) -> Block:
-        """A short record's other cells are empty. They are never stored, as they may be many."""
+        """Split the odd records in Python. The empty cells of a short record are not stored."""
         cells, counts = [b"", MISALIGNED], []
         for record in self._records.filter(odd).to_pylist():
             split = split_record(record, self._delimiter)

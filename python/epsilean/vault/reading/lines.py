@@ -1,4 +1,4 @@
-"""Opens a text file as lines. No row has a say in how they end, or how they are encoded."""
+"""Opens a text file as lines. The header and the schema alone decide the ending and encoding."""
 
 import codecs
 import lzma

@@ -92,7 +92,7 @@ class EmptyRecords:
 
 
 class Totals:
-    """Looks out for a row that sums the others, since everyone's values are in it."""
+    """Finds a row of totals, which would hold everyone's values."""
 
     def __init__(self, where: str, columns: Iterable[Column]) -> None:
         self._where, self._counts = where, Counter[str]()
