@@ -31,21 +31,19 @@ class Sweep:
     is_scaled: bool
 
 
-def mean_cost(rows: FloatArray, centers: FloatArray) -> float:
-    """Return the mean squared distance from a row to its nearest centre, on its present values."""
-    distances = (np.nansum((rows - center) ** 2, axis=1) for center in centers)
-    return float(reduce(np.minimum, distances).mean())
+def _non_private_cost(rows: FloatArray, n_clusters: int) -> float:
+    """Return the mean squared distance to the nearest centre, on the values that are present.
 
-
-def _non_private_centers(rows: FloatArray, n_clusters: int) -> FloatArray:
-    """scikit-learn takes no gaps, so each stands at its row's centre, and the fit is repeated."""
+    scikit-learn takes no gaps, so each stands at its row's centre, and the fit is repeated.
+    """
     gaps, k = np.isnan(rows), min(n_clusters, len(rows))
     means = np.ma.masked_invalid(rows).mean(axis=0).filled(0)
     best = sklearn.cluster.KMeans(k, n_init=10, random_state=0).fit(np.where(gaps, means, rows))
     for _ in range(_REFITS if gaps.any() else 0):
         filled = np.where(gaps, best.cluster_centers_[best.labels_], rows)
         best = sklearn.cluster.KMeans(k, init=best.cluster_centers_).fit(filled)
-    return np.asarray(best.cluster_centers_)
+    distances = (np.nansum((rows - center) ** 2, axis=1) for center in best.cluster_centers_)
+    return float(reduce(np.minimum, distances).mean())
 
 
 def run_sweep(
@@ -60,9 +58,9 @@ def run_sweep(
     costs = np.empty((len(methods), len(rhos), repeats))
     for done, (method, budget, repeat) in enumerate(np.ndindex(costs.shape), start=1):
         model.set_params(rho=rhos[budget], method=methods[method])
-        costs[method, budget, repeat] = mean_cost(rows, model.fit(rows).cluster_centers_)
+        costs[method, budget, repeat] = -model.fit(rows).score(rows) / len(rows)
         progress(done, costs.size)
-    least = mean_cost(rows, _non_private_centers(rows, model.n_clusters))
+    least = _non_private_cost(rows, model.n_clusters)
     return Sweep(rhos, dict(zip(methods, costs, strict=True)), least, model.radius is None)
 
 

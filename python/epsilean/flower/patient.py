@@ -1,8 +1,8 @@
 """Runs one of Flower's programs, and gives the apps that it starts longer to come up.
 
-Flower starts a process for each message, and abandons one that is silent for its first 30 seconds.
-The message then has no reply, and the run waits out its timeout. Many sites on one machine, or a
-busy machine, start more slowly than that. Flower has no setting for the limit.
+Flower starts a process for each message. It abandons one that takes over 30 seconds to report, and
+starts another, for ever. Many sites on one machine, or a busy machine, start more slowly than that,
+and so would never answer. Flower has no setting for the limit.
 """
 
 import sys
