@@ -1,5 +1,6 @@
 """`ClusterSums` of a clipping that changes no row, as noisy Lloyd asks for them."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,22 +18,31 @@ Array = NDArray[Any]
 
 def whole_sums(clipping: Clipping, points: Array, labels: Array) -> IntArray | None:
     """Add the rows as they are. Return None if one would be moved, rescaled or clipped."""
-    (count, width), bound = clipping.origins.shape, clipping.bound
-    if (clipping.radii != bound).any() or clipping.origins.any() or points.shape[1] != width:
+    marks, width, most = _padded_marks(clipping), clipping.width, clipping.bound**2
+    if marks is None or points.shape[1] != width:
         return None
-    marks = np.zeros((count, padded_to(width, LANES)), np.int16)
-    marks[:, :width] = 0 if clipping.marks is None else clipping.marks
-    sums = np.zeros((count, 2 * width), np.int64)
+    sums = np.zeros((len(marks), 2, width), np.int64)
     for start in range(0, len(points), LANE_ROWS):
         rows = slice(start, start + LANE_ROWS)
         for gaps in (False, True):
             partial = aligned_zeros((2, *marks.shape), np.int32)
-            if _add_rows(points[rows], labels[rows], marks, gaps, bound**2, *partial):
+            if _add_rows(points[rows], labels[rows], marks, gaps, most, *partial):
                 break
         else:
             return None
-        sums += np.hstack(list(partial[..., :width]))
-    return sums[:, : clipping.clipped_width]
+        for part in range(1 + gaps):
+            sums[:, part] += partial[part, :, :width]
+    return sums.reshape(len(marks), -1)[:, : clipping.clipped_width]
+
+
+@lru_cache(maxsize=2)
+def _padded_marks(clipping: Clipping) -> Array | None:
+    """Return the marks as whole vectors, or None if the clipping moves or rescales rows."""
+    if (clipping.radii != clipping.bound).any() or clipping.origins.any():
+        return None
+    marks = np.zeros((len(clipping.origins), padded_to(clipping.width, LANES)), np.int16)
+    marks[:, : clipping.width] = 0 if clipping.marks is None else clipping.marks
+    return marks
 
 
 @kernel
