@@ -91,3 +91,10 @@ def test_ids_may_be_dates_or_uuids_but_not_lists():
     assert persons_of(pa.array([KEY.bytes] * 2, pa.uuid()), np.array([KEY])) == [0, 0, 0]
     with pytest.raises(InputError, match="Store them as text or as numbers"):
         as_text(pa.array([[1]]))
+
+
+@pytest.mark.parametrize(("kind", "digits"), [(np.float64, 53), (np.float32, 24)])
+def test_floats_that_may_have_lost_digits_are_refused(kind, digits):
+    assert len(as_text(np.array([2**digits - 1, np.nan], kind))) == 2
+    with pytest.raises(InputError, match="too large to keep all their digits"):
+        as_text(np.array([1, 2**digits + 1, np.nan], kind))

@@ -60,11 +60,22 @@ def as_text(cells: Any) -> pa.ChunkedArray:
         return as_text(np.array(cells.to_pylist(), object))
     if pa.types.is_dictionary(cells.type):
         cells = cells.cast(cells.type.value_type)
+    if pa.types.is_floating(cells.type):
+        _require_exact(cells.to_numpy())
     with suppress(pa.ArrowNotImplementedError):
         return cells.cast(pa.large_binary())
     with suppress(pa.ArrowNotImplementedError):
         return cells.cast(pa.large_string()).cast(pa.large_binary())
     raise InputError(f"The IDs are of the type {cells.type}. Store them as text or as numbers.")
+
+
+def _require_exact(floats: NDArray[Any]) -> None:
+    """A rounded ID would differ from the same ID in a table that holds it as an integer."""
+    if (np.spacing(np.abs(floats[np.isfinite(floats)])) > 1).any():
+        raise InputError(
+            "The IDs are floating-point numbers that are too large to keep all their digits. "
+            'Load them as text or as integers, such as with dtype="Int64" in pandas.'
+        )
 
 
 def _written(cell: object) -> bytes | None:
