@@ -196,7 +196,7 @@ def test_a_seeded_release_is_marked_as_not_private():
 
 
 def test_too_large_a_request_is_refused_before_any_row_is_read(ledger, monkeypatch):
-    monkeypatch.setattr(loading, "Encoded", lambda *_, **__: pytest.fail("rows were read"))
+    monkeypatch.setattr(loading, "encode_rows", lambda *_, **__: pytest.fail("rows were read"))
     with pytest.raises(BudgetExceeded):
         private(rho=0.6, ledger=ledger).fit(ROWS)
     assert ledger.remaining == Fraction(1, 2)

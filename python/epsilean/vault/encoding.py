@@ -16,49 +16,34 @@ from epsilean.vault.reading.table import Table
 from epsilean.vault.sources import CodeLayout, Layout, PointLayout
 
 
-class Encoded:
-    """A table's rows in blocks. Once they have all been taken, `repairs` describes them.
-
-    If the table has a `person`, `ids` gains that column's raw cells as each block is yielded.
-    """
-
-    repairs: Repairs
-
-    def __init__(self, table: Table, layout: Layout) -> None:
-        self._table, self._layout, self.ids = table, layout, table.ids
-
-    def __iter__(self) -> Iterator[IntArray]:
-        table, layout = self._table, self._layout
-        if isinstance(layout, CodeLayout):
-            yield from (with_derived(block, layout.derived) for block in table.codes())
-        elif table.array is None:
-            from epsilean.vault.totals.fast.encode import encode
-
-            yield from (encode(layout.lattice, block)[0] for block in table.features())
-        else:
-            yield from self._points_of_array(table.array, layout)
-            return
-        assert table.repairs is not None
-        self.repairs = table.repairs
-
-    def _points_of_array(self, array: NDArray[Any], layout: PointLayout) -> list[Points]:
-        """The kernel clamps a float array as the reader would, with no copy."""
+def encode_rows(table: Table, layout: Layout) -> Iterator[IntArray]:
+    """Yield a table's rows in blocks. Once all are taken, `table.repairs` describes them."""
+    if isinstance(layout, CodeLayout):
+        yield from (with_derived(block, layout.derived) for block in table.codes())
+    elif table.array is None:
         from epsilean.vault.totals.fast.encode import encode
 
-        points = np.empty(array.shape, np.int16)
-        blocks = map_in_threads(
-            lambda rows: encode(layout.lattice, array[rows], out=points[rows]),
-            block_slices(*array.shape),
-        )
-        # Itemizing repairs takes a slow pass, which only a warning or a refusal needs.
-        has_empty = np.isnan(array[:, np.isnan(array[:64]).all(axis=0)]).all(axis=0).any()
-        if has_empty or sum(clamped for _, clamped in blocks) > HEAVY_SHARE * len(array):
-            deque(self._table.features(), maxlen=0)
-            assert self._table.repairs is not None
-            self.repairs = self._table.repairs
-        else:
-            self.repairs = Repairs(list(map(ColumnRepairs, layout.schema.columns)), len(array))
-        return [block for block, _ in blocks]
+        yield from (encode(layout.lattice, block)[0] for block in table.features())
+    else:
+        yield from _points_of_array(table, table.array, layout)
+
+
+def _points_of_array(table: Table, array: NDArray[Any], layout: PointLayout) -> list[Points]:
+    """The kernel clamps a float array as the reader would, with no copy."""
+    from epsilean.vault.totals.fast.encode import encode
+
+    points = np.empty(array.shape, np.int16)
+    blocks = map_in_threads(
+        lambda rows: encode(layout.lattice, array[rows], out=points[rows]),
+        block_slices(*array.shape),
+    )
+    # Itemizing repairs takes a slow pass, which only a warning or a refusal needs.
+    has_empty = np.isnan(array[:, np.isnan(array[:64]).all(axis=0)]).all(axis=0).any()
+    if has_empty or sum(clamped for _, clamped in blocks) > HEAVY_SHARE * len(array):
+        deque(table.features(), maxlen=0)
+    else:
+        table.repairs = Repairs(list(map(ColumnRepairs, layout.schema.columns)), len(array))
+    return [block for block, _ in blocks]
 
 
 def no_rows(layout: Layout) -> IntArray:
@@ -69,5 +54,4 @@ def no_rows(layout: Layout) -> IntArray:
 
 def all_rows(table: Table, layout: Layout) -> tuple[IntArray, Repairs]:
     """Return the table's rows as one array, which may be empty, and their repairs."""
-    encoded = Encoded(table, layout)
-    return np.concatenate([no_rows(layout), *encoded]), encoded.repairs
+    return np.concatenate([no_rows(layout), *encode_rows(table, layout)]), table.repairs

@@ -17,7 +17,7 @@ from epsilean.extras import require_extra
 from epsilean.tables.header import Header
 from epsilean.text import quoted
 from epsilean.vault.curator import Engine
-from epsilean.vault.encoding import Encoded, all_rows
+from epsilean.vault.encoding import all_rows, encode_rows
 from epsilean.vault.engines.chunks import ChunkEngine
 from epsilean.vault.engines.clients import ClientEngine
 from epsilean.vault.engines.tally import Tally
@@ -172,14 +172,14 @@ class Reader:
             if is_partitioned(data):  # a person's rows may be in any partition, so all come here
                 tables = (self._open(*cluster.compute([part])) for part in partitions_of(data))
         if isinstance(layout, CodeLayout) and layout.counted is not None and self.person is None:
-            return Tally(layout.counted, encoded := Encoded(table, layout)), encoded.repairs
+            return Tally(layout.counted, encode_rows(table, layout)), table.repairs
         repairs: list[Repairs] = []
 
         def blocks() -> Iterator[IntArray]:
             for part in tables:
-                yield from (encoded := Encoded(part, layout))
-                ids.extend(encoded.ids)
-                repairs.append(encoded.repairs)
+                yield from encode_rows(part, layout)
+                ids.extend(part.ids)
+                repairs.append(part.repairs)
 
         memory = MEMORY_BYTES if isinstance(data, str | os.PathLike) else np.inf
         return stack.enter_context(closing(ChunkEngine(blocks(), memory))), merge_repairs(repairs)

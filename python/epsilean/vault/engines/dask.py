@@ -21,7 +21,7 @@ from epsilean.core.arrays import IntArray
 from epsilean.core.queries import Neighbors
 from epsilean.core.statistics import RowStatistic, Statistic
 from epsilean.errors import InputError
-from epsilean.vault.encoding import Encoded, all_rows, no_rows
+from epsilean.vault.encoding import all_rows, encode_rows, no_rows
 from epsilean.vault.engines.blocks import require_row_statistics
 from epsilean.vault.reading.partitions import is_partitioned, partitions_of
 from epsilean.vault.reading.repairs import Repairs, merge_repairs
@@ -145,10 +145,10 @@ def load_on_cluster(
         table.require_unchanged()
         return DaskEngine(cluster, blocks), repairs
     # As the arguments of tasks, blocks stay with the scheduler and outlive any worker.
-    encoded = Encoded(table, layout)
+    encoded = encode_rows(table, layout)
     keep = delayed(partial(_keep, layout))
     blocks = [cluster.persist([keep(block)])[0] for block in chain([no_rows(layout)], encoded)]
-    return DaskEngine(cluster, blocks), encoded.repairs
+    return DaskEngine(cluster, blocks), table.repairs
 
 
 def _keep(layout: Layout, rows: IntArray) -> IntArray:
