@@ -23,12 +23,12 @@ from epsilean.algorithms.feddp.steps import (
     top_subspace,
     weigh_server_rows,
 )
-from epsilean.algorithms.kmeans.analyst import cluster_and_count
+from epsilean.algorithms.kmeans.analyst import cluster_and_count, kmeans
 from epsilean.algorithms.kmeans.clustering import Clustering, Region, squared_distances
 from epsilean.algorithms.kmeans.leaves import Leaves
 from epsilean.algorithms.kmeans.measuring import Measure
 from epsilean.algorithms.kmeans.merge import weighted_kmeans
-from epsilean.algorithms.kmeans.split import Splitter, split
+from epsilean.algorithms.kmeans.split import Splitter
 from epsilean.core.accounting import Budget
 from epsilean.core.arrays import FloatArray
 from epsilean.core.gate import Gate
@@ -99,8 +99,7 @@ class _Guided:
     def run(self) -> Clustering:
         splitter, k = self.splitter, self.k
         if self.clarity > _SPLITTING_CLARITY and self._is_poor_guide():
-            leaves = splitter.grow(splitter.sketch(self.root, k), k)
-            return splitter.polish(splitter.merge(leaves, k), k)
+            return splitter.polish(splitter.grow(splitter.sketch(self.root, k), k), k)
         points, weights = self._weigh(self._find_subspace())
         start, inside = self._cluster(points, weights, k)
         divisible = inside > _DIVISIBLE
@@ -119,7 +118,7 @@ class _Guided:
             # A radius that is wider than most rows need only adds noise.
             typical, far = self._server_distances(leaves.centers)
             splitter.widest = min(splitter.widest, max(1.0, far / max(typical, 1)))
-        return splitter.polish(splitter.merge(leaves, k), k)
+        return splitter.polish(leaves, k)
 
     def _spend(self, share: float, bound: float = 1.0) -> Spend:
         return Spend(Budget(rho=self.splitter.spend(share)), bound)
@@ -229,10 +228,10 @@ def federated_kmeans(
     gate: Gate, region: Region, n_clusters: int, server_rows: FloatArray, rng: np.random.Generator
 ) -> Clustering:
     """Spend all of the gate's ρ. Without server rows, run the split method across the clients."""
+    if not len(server_rows):
+        return kmeans(gate, region, n_clusters, rng)
 
     def method(measure: Measure, rho: Fraction, rows: Gate | None) -> Clustering:
-        if not len(server_rows):
-            return split(measure, rho, region, n_clusters, rng, rows=rows)
         splitter = Splitter(measure, rho, region, rng, rows)
         return _Guided(gate, splitter, server_rows, n_clusters).run()
 

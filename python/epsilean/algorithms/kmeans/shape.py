@@ -4,11 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from epsilean.algorithms.kmeans.clustering import Region
 from epsilean.core.arrays import FloatArray
 
-# A feature whose mean is at a bound keeps this much room, since that mean is itself noisy.
-_LEAST_ROOM = 0.15
 # Clustering levels real rows' variances less than a Gaussian's, by about this factor.
 _SLACK = 2
 # The axes are noisy, and not each cluster's own, so variances are raised to a power below 1.
@@ -24,15 +21,6 @@ class Shape:
 
     axes: FloatArray | None
     room: FloatArray
-
-    @classmethod
-    def from_bounds(cls, mean: FloatArray, region: Region, n_clusters: int) -> "Shape":
-        """A feature in [-1, 1] with mean m has variance at most 1 - m² (Bhatia and Davis, 2000).
-
-        So a rare category, or a pixel that is nearly always blank, holds little but noise.
-        """
-        room = np.maximum(1 - (mean / np.maximum(region.limits, 1)) ** 2, _LEAST_ROOM)
-        return cls(None, np.broadcast_to(room / room.mean(), (n_clusters, region.width)))
 
     def to_axes(self, vectors: FloatArray) -> FloatArray:
         return vectors if self.axes is None else vectors @ self.axes

@@ -120,7 +120,6 @@ def split(
     root = splitter.locate()
     if start is None:
         leaves = splitter.grow(splitter.sketch(root, n_clusters), n_clusters)
-        leaves = splitter.merge(leaves, n_clusters)
     else:
         reach = np.hypot(root.spreads, np.linalg.norm(start - root.centers, axis=1))
         leaves = Leaves(start, np.full(n_clusters, root.counts[0] / n_clusters), reach)
@@ -150,7 +149,7 @@ class Splitter:
         self.widest = inf
         # The noise in the last step's counts.
         self.count_sigma = 0.0
-        self._weighted_counts = self._count_weights = self._least_spread = 0.0
+        self._weighted_counts = self._count_weights = 0.0
         # The last step's shares of missing values, and in radii the longest mark worth asking for.
         self._gaps = Gaps(region)
         self._shares: FloatArray = np.zeros((1, region.width))
@@ -227,16 +226,12 @@ class Splitter:
             leaves = self.step(leaves + strays, share, marked=bool(self._gaps.seen.any()))
         return leaves
 
-    def merge(self, leaves: Leaves, k: int) -> Leaves:
-        """Return at most k leaves."""
-        if len(leaves) <= k:
-            return leaves
-        # Noise gives an empty leaf about half a σ of rows. Far out, those would win it a centre.
-        counts = np.maximum(leaves.counts - self.count_sigma / 2, leaves.counts / 10)
-        return replace(leaves, counts=counts).merged(k, self.rng)
-
     def polish(self, leaves: Leaves, k: int, steps: int | None = None) -> Clustering:
-        """Spend all that is left on Lloyd steps, and return exactly k centres."""
+        """Merge spare leaves, spend the rest on Lloyd steps, and return exactly k centres."""
+        if len(leaves) > k:
+            # Noise gives an empty leaf about half a σ of rows. Far out, they would win a centre.
+            counts = np.maximum(leaves.counts - self.count_sigma / 2, leaves.counts / 10)
+            leaves = replace(leaves, counts=counts).merged(k, self.rng)
         # One step at a clarity of about 2, and three more each time that it quadruples.
         affordable = round(1.5 * log2(self._capacity(leaves) / k)) - 1
         # A table too small to grow has most of its budget left, and readings add up.
@@ -307,8 +302,6 @@ class Splitter:
         self._last_step = clipping, reading
         self.noise = reading.sum_sigma * sqrt(self.region.width * rho / self.rho)
         self.count_sigma = reading.count_sigma
-        if len(leaves) == 1:
-            self._note_least_spread(reading, whole_radii[0])
         reading = self._with_pooled_count(reading) if len(leaves) == 1 else leaves.steadied(reading)
         asked = replace(leaves, centers=centers.astype(float))
         # No step follows the last one, to correct a move that was stretched too far.
@@ -316,9 +309,6 @@ class Splitter:
         settling = settling or len(leaves) == 1
         present, shape = 1 - self._shares, self._shape(asked)
         moved = asked.updated(reading, present, whole_radii, shape, stretch, settling=settling)
-        if len(leaves) == 1:
-            self._least_spread -= float(np.linalg.norm(moved.centers - centers))
-            moved = replace(moved, spreads=np.maximum(moved.spreads, self._least_spread))
         return replace(moved, centers=self.region.project(moved.centers))
 
     def spend(self, share: float) -> Fraction:
@@ -381,10 +371,9 @@ class Splitter:
         )
 
     def _shape(self, leaves: Leaves) -> Shape:
-        if self.covariance is not None:
-            return self.covariance.shape(leaves.spreads)
-        mean = np.average(leaves.centers, axis=0, weights=np.maximum(leaves.counts, 1))
-        return Shape.from_bounds(mean, self.region, len(leaves))
+        if self.covariance is None:
+            return Shape(None, np.ones(leaves.centers.shape))
+        return self.covariance.shape(leaves.spreads)
 
     def _scout(self, leaves: Leaves, k: int, rho: Fraction) -> Leaves:
         """Count the rows nearest to each scout, and return up to k that drew more than noise."""
@@ -403,15 +392,6 @@ class Splitter:
         found = fullest[counts[fullest] > _SCOUT_THRESHOLD * sigma]
         spreads = np.full(len(found), _SCOUT_SPREAD * whole.spreads[0])
         return Leaves(posts[found], counts[found], spreads, errors=spreads**2)
-
-    def _note_least_spread(self, reading: NoisyStep, radius: int) -> None:
-        """Keep a lower bound on the mean distance of all the rows from their centre.
-
-        If most rows are alike, each tighter radius sees less of the others, and would shrink to 0.
-        """
-        error = 3 * np.hypot(reading.spread_sigma, reading.count_sigma)
-        seen = (reading.spreads[0] + reading.counts[0] - error) / max(reading.counts[0], error)
-        self._least_spread = max(self._least_spread, radius * min(seen, 2))
 
     def _with_pooled_count(self, reading: NoisyStep) -> NoisyStep:
         """Every step on a single cluster counts the same rows, so average them by precision."""
