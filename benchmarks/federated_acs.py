@@ -15,7 +15,13 @@ import numpy as np
 from sklearn.metrics import pairwise_distances_argmin_min
 
 from epsilean import FederatedKMeans
-from epsilean.algorithms.feddp.steps import Averaging, Spend, fed_dp_init, fed_dp_lloyds
+from epsilean.algorithms.feddp.steps import (
+    Averaging,
+    Initialization,
+    Spend,
+    fed_dp_init,
+    fed_dp_lloyds,
+)
 from epsilean.core.accounting import Budget, rho_for
 from epsilean.core.arrays import FloatArray
 from epsilean.core.lattice import Lattice
@@ -107,19 +113,10 @@ def papers(
     if start is not None:
         averaging = Averaging("sums", spend(90), spend(10))
         centers = start(server_rows, K, generator) * steps
-        return fed_dp_lloyds(gate, centers, 1, origin=origin, averaging=averaging) / steps
-    centers = fed_dp_init(
-        gate,
-        server_rows * steps,
-        K,
-        generator,
-        origin=origin,
-        moment=spend(20),
-        weights=spend(20),
-        averaging=Averaging("sums", spend(45), spend(15)),
-        minimum_weight=5,
-    )
-    return centers / steps
+        return fed_dp_lloyds(gate, centers, 1, averaging) / steps
+    lifting = Averaging("sums", spend(45), spend(15))
+    rounds = Initialization(spend(20), spend(20), lifting, minimum_weight=5)
+    return fed_dp_init(gate, server_rows * steps, K, generator, rounds) / steps
 
 
 METHODS = {

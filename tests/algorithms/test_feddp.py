@@ -9,12 +9,13 @@ from sklearn.metrics import pairwise_distances
 from epsilean.algorithms.feddp.adaptive import _steadied
 from epsilean.algorithms.feddp.steps import (
     Averaging,
+    Initialization,
     Spend,
     average_clusters,
     cluster_weighted,
     fed_dp_init,
     fed_dp_lloyds,
-    find_subspace,
+    measure_moment,
     rule_in_subspace,
     top_subspace,
     weigh_server_rows,
@@ -45,22 +46,14 @@ def test_three_rounds_and_lloyds_find_the_components(unit, variant, margin):
         n_clients=30, rows_per_client=40, n_components=3, dimension=12, variance=0.01
     )
     curator = open_curator([rows * STEPS_PER_UNIT for rows in mixture.clients], unit)
-    origin, radius = np.zeros(12), 4 * STEPS_PER_UNIT
+    radius = 4 * STEPS_PER_UNIT
     rows = 1 if unit == "row" else 40
     averaging = Averaging(variant, Spend(AMPLE_RHO, rows * radius), Spend(AMPLE_EPSILON, rows))
-    initial = fed_dp_init(
-        curator,
-        mixture.server_rows * STEPS_PER_UNIT,
-        3,
-        np.random.default_rng(0),
-        origin=origin,
-        moment=Spend(AMPLE_RHO, radius if unit == "row" else rows * radius**2),
-        weights=Spend(AMPLE_EPSILON, rows),
-        averaging=averaging,
-        margin=margin,
-        minimum_weight=5,
-    )
-    final = fed_dp_lloyds(curator, initial, 2, origin=origin, averaging=averaging)
+    moment = Spend(AMPLE_RHO, radius if unit == "row" else rows * radius**2)
+    rounds = Initialization(moment, Spend(AMPLE_EPSILON, rows), averaging, margin, minimum_weight=5)
+    server_rows = mixture.server_rows * STEPS_PER_UNIT
+    initial = fed_dp_init(curator, server_rows, 3, np.random.default_rng(0), rounds)
+    final = fed_dp_lloyds(curator, initial, 2, averaging)
     for centers in (initial, final):
         assert pairwise_distances(mixture.means, centers / STEPS_PER_UNIT).min(axis=1).max() < 0.04
     pair = {
@@ -75,7 +68,7 @@ def test_three_rounds_and_lloyds_find_the_components(unit, variant, margin):
 @pytest.mark.theorem("secondMoment_sensitivity")
 def test_the_second_moments_noise_is_set_by_the_square_of_the_radius():
     curator = open_curator([np.ones((1, 2))], "row")
-    find_subspace(curator, np.zeros(2), 1, Spend(Budget(rho=Fraction(1, 2)), 11))
+    measure_moment(curator, np.zeros(2), Spend(Budget(rho=Fraction(1, 2)), 11))
     query = curator.charges[0].query
     assert query.noise.sigma_squared == query.statistic.bound**4
 
@@ -83,7 +76,7 @@ def test_the_second_moments_noise_is_set_by_the_square_of_the_radius():
 def test_lloyds_clips_every_row():
     averaging = Averaging("sums", Spend(AMPLE_RHO, 11), Spend(AMPLE_EPSILON))
     curator = open_curator([np.array([[1000, 0]])], "row")
-    centers = fed_dp_lloyds(curator, np.zeros((1, 2)), 1, origin=np.zeros(2), averaging=averaging)
+    centers = fed_dp_lloyds(curator, np.zeros((1, 2)), 1, averaging)
     assert centers[0] == pytest.approx([11, 0], abs=0.01)
 
 
@@ -100,7 +93,7 @@ def test_the_margin_skips_a_row_between_two_centres():
     averaging = Averaging("sums", Spend(AMPLE_RHO, 2000), Spend(AMPLE_EPSILON))
     for margin, expected in ((1.0, [-550, 600]), (0.5, [-1000, 300])):
         rule = rule_in_subspace(np.eye(2)[:1], np.array([[-1000.0], [1000.0]]), margin)
-        centers = average_clusters(curator, rule, np.zeros(2), averaging)
+        centers = average_clusters(curator, rule, 2, averaging)
         assert centers[0] == pytest.approx(expected, abs=1)
 
 
@@ -108,20 +101,20 @@ def test_an_empty_clusters_centre_stays_near_the_origin():
     averaging = Averaging("sums", Spend(AMPLE_RHO, 100), Spend(AMPLE_EPSILON))
     rule = Nearest(np.zeros((2, 2), int))
     curator = open_curator([np.empty((0, 2))], "row")
-    assert np.abs(average_clusters(curator, rule, np.zeros(2), averaging)).max() < 1
+    assert np.abs(average_clusters(curator, rule, 2, averaging)).max() < 1
 
 
 @pytest.mark.parametrize("minimum_weight", [0, 5, 100])
 def test_too_few_heavy_server_rows_still_give_every_centre(minimum_weight):
     points, weights = np.array([[0.0], [1.0], [1.0]]), np.array([-2.0, 9.0, 3.0])
     generator = np.random.default_rng(0)
-    centers = cluster_weighted(points, weights, 3, generator, minimum_weight=minimum_weight)
+    centers = cluster_weighted(points, weights, 3, generator, minimum_weight)
     assert centers.tolist() == [[1], [0], [1]]
 
 
 def test_light_server_rows_are_dropped():
     points, weights = np.array([[0.0], [2.0], [900.0]]), np.array([6.0, 6.0, 4.0])
-    centers = cluster_weighted(points, weights, 1, np.random.default_rng(0), minimum_weight=5)
+    centers = cluster_weighted(points, weights, 1, np.random.default_rng(0), minimum=5)
     assert centers.tolist() == [[1]]
 
 

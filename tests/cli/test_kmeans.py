@@ -83,7 +83,7 @@ def test_progress_runs_through_the_rows_and_then_the_budget():
             reading = description == "Reading"
             return nullcontext(lambda *p: read.append(p) if reading else spent.append(p[0]))
 
-    job = KMeansJob.checked(read_box("people.toml", None), 2)
+    job = KMeansJob(read_box("people.toml", None), 2)
     run_and_save(job, vault.OneTable("people.parquet"), vault.Terms(rho=1), Watching(), out=None)
     assert read == [(600, 600)]
     assert spent == sorted(spent)

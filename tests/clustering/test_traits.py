@@ -24,7 +24,15 @@ SIZES = np.array([25, 75])
 
 
 def told(space, centers, sizes):
-    return [list(map(str, traits)) for traits in traits_of(space, centers, np.array(sizes))]
+    def text(trait):
+        return f"{trait.name} {trait.value}" + (trait.overall and f" (overall {trait.overall})")
+
+    return [list(map(text, traits)) for traits in traits_of(space, centers, np.array(sizes))]
+
+
+def plot(centers=CENTERS, sizes=SIZES, bar=5, private=True):
+    receipt = {"parameters": {}, "private": private}
+    return plot_clusters(ClusterRelease(SPACE, centers, sizes, bar, receipt))
 
 
 @pytest.fixture
@@ -74,7 +82,7 @@ def test_a_long_name_keeps_its_label_on_the_terminal_and_in_the_plot(capsys, dra
     shown = capsys.readouterr().out
     assert ": Part time" in shown
     assert QUESTION not in shown
-    plot_clusters(SPACE, CENTERS, SIZES, 5, private=True)
+    plot()
     assert {"Full time", "Part time", "75 ± 5"} <= set(drawn)
     assert any(text.startswith("Which") and text.endswith("…") for text in drawn)
 
@@ -84,14 +92,14 @@ def test_a_column_that_a_cluster_lacks_has_no_number_and_no_say_in_the_average(d
     centers[0, -1] = np.nan
     first, second = told(SPACE, centers, SIZES)
     assert (first[1:], second[1:]) == (["hired mostly missing"], [])
-    plot_clusters(SPACE, centers, SIZES, 5, private=True)
+    plot(centers)
     assert "mostly missing" in drawn
     assert told(SPACE, centers * np.nan, SIZES)[0][0] == "same0 mostly missing"
 
 
 @pytest.mark.parametrize("private", [False, True])
 def test_only_a_seeded_plot_says_that_it_is_not_private(drawn, private):
-    plot_clusters(SPACE, CENTERS, SIZES, None, private)
+    plot(bar=None, private=private)
     assert ("Seeded: NOT private" in drawn) != private
 
 
@@ -102,5 +110,5 @@ def test_the_font_is_named_by_a_string_as_pillow_10_1_needs(monkeypatch):
 
 def test_many_clusters_make_a_picture_of_the_largest(drawn):
     centers, sizes = np.repeat(CENTERS, 50, axis=0), np.arange(100)
-    assert Image.open(BytesIO(plot_clusters(SPACE, centers, sizes, 5, True))).height < 3000
+    assert Image.open(BytesIO(plot(centers, sizes))).height < 3000
     assert [text for text in drawn if "Cluster" in text] == [f"Cluster {j}" for j in range(70, 100)]

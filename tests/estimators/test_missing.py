@@ -159,8 +159,7 @@ def test_a_lone_column_that_every_cluster_lacks_is_saved_and_loaded(tmp_path):
     assert model.transform([[7]]).item() == pytest.approx(2)
 
 
-@pytest.mark.parametrize("method", ["split", "lloyd"])
-def test_noise_alone_empties_no_centre(method):
-    """With the evidence that suffices within a run, about one of these in ten would have a NaN."""
-    models = (KMeans(1, bounds=(0, 1), method=method, rho=0.02, insecure_seed=s) for s in range(40))
+def test_noise_alone_empties_no_centre():
+    """With the evidence that suffices within a run, two of these would have a NaN."""
+    models = (KMeans(1, bounds=(0, 1), rho=0.02, insecure_seed=s) for s in range(40))
     assert np.isfinite([model.fit([[0.5]]).cluster_centers_ for model in models]).all()

@@ -204,7 +204,7 @@ def test_a_relay_lends_its_sites_to_the_command_and_passes_on_their_failure(site
     with ThreadPoolExecutor(1) as pool:
         served = pool.submit(server.app, Grid(sites, leave, 2), context)
         source = vault.Sites(3, lambda: nullcontext(RelayedExchange(tmp_path, 3, wait_until)))
-        job = FederatedJob.checked(read_box("schema.toml", None), 2, None)
+        job = FederatedJob(read_box("schema.toml", None), 2, None)
         with pytest.raises(InputError, match="In round 2, site 2 dropped out"):
             run_job(job, source, vault.Terms(rho=1))
 

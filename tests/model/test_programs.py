@@ -7,7 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from epsilean.algorithms.feddp.steps import Averaging, Spend, fed_dp_init, fed_dp_lloyds
+from epsilean.algorithms.feddp.steps import (
+    Averaging,
+    Initialization,
+    Spend,
+    fed_dp_init,
+    fed_dp_lloyds,
+)
 from epsilean.algorithms.kmeans.clustering import Region
 from epsilean.algorithms.kmeans.lloyd import noisy_lloyd
 from epsilean.core.accounting import Budget
@@ -117,13 +123,11 @@ def test_feddp_finishes_within_the_sum_of_its_shares(
     vectors, counts = Spend(Budget(rho=share), 5000, repeats), Spend(Budget(share), 2, repeats)
     total = (2 + iterations) * repeats * share
     curator = open_curator(first, Budget(total, total), relation, seed)
-    shared = {"origin": np.zeros(WIDTH), "averaging": Averaging(variant, vectors, counts)}
+    averaging = Averaging(variant, vectors, counts)
     server_rows = lattice_points(rng, 2, WIDTH, LATTICE_RADIUS).astype(float)
 
-    centers = fed_dp_init(
-        curator, server_rows, 2, rng, moment=vectors, weights=counts, margin=margin, **shared
-    )
-    fed_dp_lloyds(curator, centers, iterations, **shared)
+    rounds = Initialization(vectors, counts, averaging, margin)
+    fed_dp_lloyds(curator, fed_dp_init(curator, server_rows, 2, rng, rounds), iterations, averaging)
 
     steps = ["second_moment", COUNTS, *pair * (1 + iterations)]
     asked = [charge.query.statistic.kind for charge in curator.charges]

@@ -105,7 +105,7 @@ def federated(
     from epsilean.release.wording import PERSON_AT_SITES
 
     terms = vault.Terms(unit=unit, **given)
-    checked = partial(FederatedJob.checked, n_clusters=n_clusters, public_data=public_data)
+    checked = partial(FederatedJob, n_clusters=n_clusters, public_data=public_data)
     release = partial(run_and_save, report=Terminal(), out=out, dry_run=dry_run, show=say_clusters)
     if charter is not None or listen is not None:
         if charter is None or listen is None:

@@ -50,6 +50,6 @@ def kmeans(
 
     terms = vault.Terms(**given)
     space = read_box(schema, columns, terms.id_column, scale=not no_scale)
-    job = KMeansJob.checked(space, n_clusters, method=method, iterations=iterations)
+    job = KMeansJob(space, n_clusters, method=method, iterations=iterations)
     source = vault.OneTable(data, scheduler=scheduler)
     run_and_save(job, source, terms, Terminal(), out=out, dry_run=dry_run, show=say_clusters)

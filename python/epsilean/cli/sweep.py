@@ -66,7 +66,7 @@ def sweep(
         space = FeatureSpace.ball(tuple(split_columns(columns) or column_names(data)), 0, radius)
     else:
         raise InputError("Give --schema, or --radius for a table of numbers.")
-    KMeansJob.checked(space, n_clusters, method=methods[0], iterations=iterations)
+    KMeansJob(space, n_clusters, method=methods[0], iterations=iterations)
     check_destination(out)
     rows = nonprivate.features(data, space.schema, read_relation(neighbors, "row"), Terminal())
     if not len(rows):

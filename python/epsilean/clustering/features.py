@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ from epsilean.core.arrays import FloatArray
 from epsilean.core.lattice import LARGEST_EXTENT, SMALLEST_EXTENT, Lattice
 from epsilean.errors import InputError
 from epsilean.release.columns import choose_columns, split_columns
+from epsilean.release.job import read_count
+from epsilean.release.report.markup import some
 from epsilean.tables.header import Header
 from epsilean.tables.schema import CategoricalColumn, Schema
 
@@ -87,25 +89,18 @@ class FeatureSpace:
         coarse = np.flatnonzero(2 * self.lattice.limits < MIN_STEPS)
         if not coarse.size:
             return []
-        names = ", ".join(repr(self.schema.feature_names[j]) for j in coarse[:5])
-        more = f" and {coarse.size - 5} more" if coarse.size > 5 else ""
+        names = some([repr(self.schema.feature_names[j]) for j in coarse], 5)
         cause, remedy = "Without scaling", "Let the columns be scaled, or use like units."
         if np.ptp(self.schema.feature_weights):
             cause, remedy = "With these weights", "Make the weights, and the scales, more alike."
         return [
-            f"{cause}, {names}{more} would span under {MIN_STEPS} steps of the lattice, "
+            f"{cause}, {names} would span under {MIN_STEPS} steps of the lattice, "
             f"and count for next to nothing. {remedy}"
         ]
 
     def check_cluster_count(self, n_clusters: object) -> int:
         most = min(MAX_CLUSTERS, MAX_CENTER_CELLS // self.lattice.width)
-        count = int(n_clusters) if isinstance(n_clusters, Integral) else 0
-        if not 1 <= count <= most or n_clusters is True:
-            raise InputError(
-                f"The number of clusters (-k, n_clusters) must be a whole number from 1 to "
-                f"{most:,}, not {n_clusters!r}."
-            )
-        return count
+        return read_count(n_clusters, "The number of clusters (-k, n_clusters)", most)
 
 
 def read_box(

@@ -1,16 +1,15 @@
 """A federated release, as `FederatedKMeans`, `epsilean federated` and the ServerApp make it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import sqrt
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from epsilean import vault
 from epsilean.algorithms.feddp.adaptive import federated_kmeans
-from epsilean.algorithms.kmeans.analyst import sizes_error_bar
 from epsilean.algorithms.kmeans.clustering import Clustering
-from epsilean.clustering.clusters import ClusterRelease, forecast_clusters, publish_clusters
+from epsilean.clustering.clusters import ClusterJob
 from epsilean.clustering.features import FeatureSpace
 from epsilean.core.arrays import FloatArray
 from epsilean.core.gate import Gate
@@ -35,88 +34,55 @@ _MAX_SHARED_FEATURES = 1 << 10
 _MAX_SHARED_CENTER_CELLS = 1 << 16
 
 
-@dataclass(frozen=True, eq=False)
-class FederatedJob:
-    """The public choices of a federated release. `server_rows` are lattice points, maybe none."""
+class FederatedJob(ClusterJob):
+    method = "federated"
 
-    space: FeatureSpace
-    n_clusters: int
-    server_rows: FloatArray
-    engine: EngineName
-    sharing: Sharing | None
-    method: ClassVar[str] = "federated"
-    noise: ClassVar[vault.Noise] = "gaussian"
-
-    @classmethod
-    def checked(
-        cls,
+    def __init__(
+        self,
         space: FeatureSpace,
         n_clusters: object,
         public_data: Any,
         *,
         engine: EngineName = "local",
         sharing: Sharing | None = None,
-    ) -> "FederatedJob":
-        """Check a user's choices, and read the public rows. No client's row is read."""
-        k = space.check_cluster_count(n_clusters)
-        width = space.lattice.width
+    ) -> None:
+        super().__init__(space, n_clusters)
+        k, width = self.n_clusters, space.lattice.width
         if sharing and (width > _MAX_SHARED_FEATURES or k * width > _MAX_SHARED_CENTER_CELLS):
             raise InputError(
                 f"Sites that share the noise take at most {_MAX_SHARED_FEATURES:,} features, and "
                 f"{_MAX_SHARED_CENTER_CELLS:,} clusters times features. There are {k:,} clusters "
                 f"and {width:,} features. Use fewer."
             )
-        rows = np.empty((0, width))
-        if public_data is not None:
-            rows = space.lattice.encode(_read_guides(public_data, space)).astype(float)
-        return cls(space, k, rows, engine, sharing)
+        rows = np.empty((0, width)) if public_data is None else _read_guides(public_data, space)
+        self._server_rows = space.lattice.encode(rows).astype(float)
+        self._engine, self.sharing = engine, sharing
 
-    @property
-    def layout(self) -> vault.PointLayout:
-        return self.space.layout
+    def analyst(self, gate: Gate, rng: np.random.Generator) -> Clustering:
+        return federated_kmeans(gate, self.space.region, self.n_clusters, self._server_rows, rng)
 
     def forecast(self, guarantee: Guarantee, public_size: int | None) -> Forecast[Clustering]:
-        as_noisy = self._as_noisy(guarantee)
-        bar = sizes_error_bar(as_noisy.rho, as_noisy.relation)
-        forecast = forecast_clusters(self._analyst, self.space, self.n_clusters, as_noisy, bar)
-        if count := len(self.server_rows):
+        forecast = super().forecast(guarantee, public_size)
+        if count := len(self._server_rows):
             forecast.notes.append(f"The {count:,} public rows are not protected.")
         if self.sharing:
             forecast.notes.append(self._trust(guarantee.relation))
         # The server of remote sites runs no kernel and draws no noise.
-        return replace(forecast, needs=vault.Needs()) if self.engine == "sites" else forecast
+        return replace(forecast, needs=vault.Needs()) if self._engine == "sites" else forecast
 
-    def publish(self, result: Clustering, plan: vault.Plan) -> ClusterRelease:
-        parameters = {
-            "n_clusters": self.n_clusters,
-            "scale": self.space.scale,
-            "public_rows": len(self.server_rows),
-            "engine": self.engine,
-            "trust": f"{self._trust(plan.guarantee.relation)} Public rows are not protected.",
-        }
-        bar = sizes_error_bar(self._as_noisy(plan.guarantee).rho, plan.guarantee.relation)
-        return publish_clusters(plan, self.space, result, error_bar=bar, parameters=parameters)
+    def parameters(self, relation: Relation) -> dict[str, object]:
+        trust = f"{self._trust(relation)} Public rows are not protected."
+        return {"public_rows": len(self._server_rows), "engine": self._engine, "trust": trust}
 
     def _trust(self, relation: Relation) -> str:
         if self.sharing is None:
-            at_sites = relation.unit == "person" and self.engine == "flower"
+            at_sites = relation.unit == "person" and self._engine == "flower"
             return (
-                f"The server adds the noise, and sees {_SERVER_SEES[self.engine]}. The guarantee "
+                f"The server adds the noise, and sees {_SERVER_SEES[self._engine]}. The guarantee "
                 "holds against everyone who reads the release, not against the server."
             ) + f" {PERSON_AT_SITES}" * at_sites
         rehearsed = " Here one process plays every site, and so sees every row."
-        return describe_sharing(self.sharing, relation) + rehearsed * (self.engine == "local")
-
-    def _as_noisy(self, guarantee: Guarantee) -> Guarantee:
-        """Return the guarantee under which a trusted curator would add this release's noise."""
-        return (
-            replace(guarantee, rho=self.sharing.usable(guarantee.rho))
-            if self.sharing
-            else guarantee
-        )
-
-    def _analyst(self, gate: Gate, rng: np.random.Generator) -> Clustering:
-        return federated_kmeans(gate, self.space.region, self.n_clusters, self.server_rows, rng)
+        return describe_sharing(self.sharing, relation) + rehearsed * (self._engine == "local")
 
 
 def share_among(clients: vault.Clients, colluders: int, terms: vault.Terms) -> vault.LocalSites:

@@ -2,10 +2,10 @@
 
 from collections import Counter
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from epsilean.clustering.features import FeatureSpace
 from epsilean.clustering.traits import (
     MOSTLY_MISSING,
     Trait,
@@ -13,7 +13,6 @@ from epsilean.clustering.traits import (
     number_texts,
     traits_of,
 )
-from epsilean.core.arrays import FloatArray, IntArray
 from epsilean.core.receipt import Receipt
 from epsilean.release.report.common import release_page
 from epsilean.release.report.markup import (
@@ -28,6 +27,9 @@ from epsilean.release.report.markup import (
     tag,
 )
 from epsilean.tables.schema import CategoricalColumn, Column
+
+if TYPE_CHECKING:
+    from epsilean.clustering.clusters import ClusterRelease
 
 _MAX_CLUSTERS, _MAX_FEATURES = 30, 300
 # The noise in a centre is inversely proportional to its cluster's size.
@@ -49,16 +51,11 @@ _MEASURED = {
 }
 
 
-def clusters_page(
-    space: FeatureSpace,
-    centers: FloatArray,
-    sizes: IntArray,
-    error_bar: int | None,
-    receipt: Receipt,
-) -> bytes:
+def clusters_page(release: "ClusterRelease") -> bytes:
     """Describe the largest clusters. The CSV files have them all."""
-    shown, traits = largest_clusters(sizes, _MAX_CLUSTERS), traits_of(space, centers, sizes)
-    cards = [_card(cluster, sizes, error_bar, traits[cluster]) for cluster in shown]
+    space, sizes, receipt = release.space, release.sizes, release.receipt
+    shown, traits = largest_clusters(sizes, _MAX_CLUSTERS), traits_of(space, release.shown, sizes)
+    cards = [_card(release, cluster, traits[cluster]) for cluster in shown]
     which = f"These are the {len(shown)} largest. " if len(shown) < len(sizes) else ""
     intro = (
         f"The rows of the data were sorted into groups that are alike in "
@@ -66,23 +63,22 @@ def clusters_page(
         "released, with noise. This page was made from those alone."
     )
     sections = {
-        "What not to trust": _cautions(space, centers, sizes, error_bar),
+        "What not to trust": _cautions(release),
         "The clusters": [
             tag("p", which, "Each is shown by the columns in which it is least like the average."),
             tag("div", cards, class_="cards"),
         ],
-        "The centres": _centres(space, centers, shown),
+        "The centres": _centres(release, shown),
         "What was measured": _measured(receipt),
     }
     title = counted(len(sizes), "cluster")
     return release_page(title, intro, sections, _FILES, space.schema, receipt)
 
 
-def _card(cluster: int, sizes: IntArray, error_bar: int | None, traits: list[Trait]) -> Content:
-    size = int(sizes[cluster])
-    margin = "" if error_bar is None else f" ± {error_bar:,}"
+def _card(release: "ClusterRelease", cluster: int, traits: list[Trait]) -> Content:
+    sizes, size = release.sizes, int(release.sizes[cluster])
     share = size / max(float(sizes.sum(dtype=float)), 1)
-    doubtful = size < _FEW_ERROR_BARS * (error_bar or 0)
+    doubtful = size < _FEW_ERROR_BARS * (release.error_bar or 0)
     lines = (
         [
             tag("span", trait.name, title=trait.column.description),
@@ -94,16 +90,15 @@ def _card(cluster: int, sizes: IntArray, error_bar: int | None, traits: list[Tra
     return tag(
         "div",
         tag("h3", f"Cluster {cluster}"),
-        tag("small", f"About {size:,}{margin} rows, {percent(share)} of all"),
+        tag("small", f"About {release.size_text(cluster)} rows, {percent(share)} of all"),
         bar(size / max(int(sizes.max()), 1), "doubtful" if doubtful else ""),
         table(["", "Here", "Overall"], lines),
         class_="card",
     )
 
 
-def _cautions(
-    space: FeatureSpace, centers: FloatArray, sizes: IntArray, error_bar: int | None
-) -> Content:
+def _cautions(release: "ClusterRelease") -> Content:
+    space, sizes, error_bar = release.space, release.sizes, release.error_bar
     small = "A centre has no error bar, and the smaller its cluster, the more of it is noise."
     if error_bar is None:
         counts = "They are rough, and have no proved error bar."
@@ -120,7 +115,7 @@ def _cautions(
         "not released.",
     }
     items["Missing values."] = "A centre is the average of the values that are present."
-    columns, lacking = space.schema.columns, np.isnan(centers[:, space.region.column_starts])
+    columns, lacking = space.schema.columns, np.isnan(release.shown[:, space.region.column_starts])
     if gaps := [f"{columns[at].name} in cluster {i}" for i, at in np.argwhere(lacking)]:
         items["Missing values."] += (
             f" These are mostly missing: {some(gaps)}. In centers.csv each has the average of its "
@@ -135,34 +130,34 @@ def _cautions(
     return points(items)
 
 
-def _centres(space: FeatureSpace, centers: FloatArray, shown: list[int]) -> Content:
-    rows = []
+def _centres(release: "ClusterRelease", shown: list[int]) -> Content:
+    space, width, rows = release.space, release.space.lattice.width, []
     for column, span in zip(space.schema.columns, space.schema.feature_spans, strict=True):
         for feature in range(span.start, min(span.stop, _MAX_FEATURES)):
-            name, cells = column.name, _cells(space, column, centers[:, feature], feature, shown)
+            name, cells = column.name, _cells(release, column, feature, shown)
             if isinstance(column, CategoricalColumn):
                 name += f": {column.display(feature - span.start)}"
             rows.append([name, *cells])
     note = "Darker is a greater share, or a greater value than in the other clusters."
-    if centers.shape[1] > _MAX_FEATURES:
-        note += f" These are the first {_MAX_FEATURES} of {centers.shape[1]:,}: see centers.csv."
+    if width > _MAX_FEATURES:
+        note += f" These are the first {_MAX_FEATURES} of {width:,}: see centers.csv."
     whole = [tag("p", note), table(["Cluster", *map(str, shown)], rows)]
-    return folded(
-        f"Show {counted(len(rows), 'value')} for each cluster", whole, when=len(rows) > 40
-    )
+    summary = f"Show {counted(len(rows), 'value')} for each cluster"
+    return folded(summary, whole, when=len(rows) > 40)
 
 
 def _cells(
-    space: FeatureSpace, column: Column, feature_values: FloatArray, feature: int, shown: list[int]
+    release: "ClusterRelease", column: Column, feature: int, shown: list[int]
 ) -> list[Content]:
     """Write one feature of each cluster that is shown, shaded by its value."""
     cells: dict[int, Content] = {}
+    feature_values = release.shown[:, feature]
     if known := [cluster for cluster in shown if not np.isnan(feature_values[cluster])]:
         values, among = feature_values[known], feature_values[~np.isnan(feature_values)]
         if isinstance(column, CategoricalColumn):
             texts, depths = [f"{share:.0%}" for share in values], values
         else:
-            texts = number_texts(values, among, space.lattice.steps[feature])
+            texts = number_texts(values, among, release.space.lattice.steps[feature])
             texts = list(map(column.display, values)) if column.is_date else texts
             depths = (values - values.min()) / (np.ptp(values) or 1)
         for cluster, text, depth in zip(known, texts, depths, strict=True):

@@ -10,9 +10,8 @@ from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont
 
-from epsilean.clustering.features import FeatureSpace
+from epsilean.clustering.clusters import ClusterRelease
 from epsilean.clustering.traits import Trait, largest_clusters, traits_of
-from epsilean.core.arrays import FloatArray, IntArray
 
 _MAX_CLUSTERS = 30
 _TRAITS = 4
@@ -26,14 +25,11 @@ _SIZE, _ABOVE, _BELOW, _ALARM = "#7fa6cf", "#c2452d", "#2166ac", "#b00020"
 _MAX_LETTERS = 80
 
 
-def plot_clusters(
-    space: FeatureSpace, centers: FloatArray, sizes: IntArray, error_bar: int | None, private: bool
-) -> bytes:
+def plot_clusters(release: ClusterRelease) -> bytes:
     """Return a PNG with a row for each cluster: its size, then what sets it apart."""
-    traits, shown = (
-        traits_of(space, centers, sizes, _TRAITS),
-        largest_clusters(sizes, _MAX_CLUSTERS),
-    )
+    sizes, error_bar = release.sizes, release.error_bar
+    traits = traits_of(release.space, release.shown, sizes, _TRAITS)
+    shown = largest_clusters(sizes, _MAX_CLUSTERS)
     across = max(2, *(len(traits[cluster]) for cluster in shown))
     width = 2 * _MARGIN + _SIZE_WIDTH + across * (_GAP + _TRAIT_WIDTH)
     image = Image.new("RGB", (width, _TOP + _ROW * len(shown) + _FOOT), "white")
@@ -43,7 +39,7 @@ def plot_clusters(
     if len(shown) < len(sizes):
         title += f": the {len(shown)} largest of {len(sizes):,}"
     _write(pen, (_MARGIN, 38), title, size=22, bold=True)
-    if not private:
+    if not release.receipt["private"]:
         _write(pen, (width - _MARGIN, 76), "Seeded: NOT private", _ALARM, bold=True, anchor="rs")
     _write(pen, (_MARGIN, 76), "Noisy size" + ("" if error_bar is None else ", 95% error"), _FAINT)
     _write(pen, (_MARGIN + _SIZE_WIDTH + _GAP, 76), "Greatest difference first", _FAINT)
@@ -51,7 +47,7 @@ def plot_clusters(
         top = _TOP + _ROW * row
         if row % 2 == 0:
             pen.rectangle((0, top, width, top + _ROW), _STRIPE)
-        _draw_size(pen, top, cluster, sizes, error_bar)
+        _draw_size(pen, top, release, cluster)
         for place, trait in enumerate(traits[cluster]):
             left = _MARGIN + _SIZE_WIDTH + _GAP + place * (_GAP + _TRAIT_WIDTH)
             _draw_trait(pen, left, top, trait)
@@ -66,14 +62,11 @@ def plot_clusters(
     return file.getvalue()
 
 
-def _draw_size(
-    pen: ImageDraw.ImageDraw, top: int, cluster: int, sizes: IntArray, error_bar: int | None
-) -> None:
-    size, error = int(sizes[cluster]), error_bar or 0
-    scale = _SIZE_WIDTH / max(int(sizes.max()) + error, 1)
+def _draw_size(pen: ImageDraw.ImageDraw, top: int, release: ClusterRelease, cluster: int) -> None:
+    size, error = int(release.sizes[cluster]), release.error_bar or 0
+    scale = _SIZE_WIDTH / max(int(release.sizes.max()) + error, 1)
     _write(pen, (_MARGIN, top + 26), f"Cluster {cluster}", bold=True)
-    margin = "" if error_bar is None else f" ± {error:,}"
-    _write(pen, (_MARGIN, top + 50), _fitted(f"{size:,}{margin}", _SIZE_WIDTH))
+    _write(pen, (_MARGIN, top + 50), _fitted(release.size_text(cluster), _SIZE_WIDTH))
     pen.rectangle((_MARGIN, top + 62, _MARGIN + size * scale, top + 78), _SIZE)
     if error:
         ends = (_MARGIN + max(size - error, 0) * scale, _MARGIN + (size + error) * scale)

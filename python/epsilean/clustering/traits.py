@@ -36,9 +36,6 @@ class Trait:
     def name(self) -> str:
         return self.column.name + ("" if self.category is None else f": {self.category}")
 
-    def __str__(self) -> str:
-        return f"{self.name} {self.value}" + (self.overall and f" (overall {self.overall})")
-
 
 def traits_of(
     space: FeatureSpace, centers: FloatArray, sizes: IntArray, most: int = 4

@@ -1,9 +1,8 @@
 """What a fitted private clustering can do, however it was fitted."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import fields
-from inspect import signature
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any, Self
@@ -13,11 +12,12 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClusterMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from epsilean import vault
 from epsilean.clustering.clusters import ClusterRelease
-from epsilean.clustering.features import without_ids
+from epsilean.clustering.features import FeatureSpace, read_space, without_ids
 from epsilean.clustering.stored import load_clusters, space_of
+from epsilean.core.accounting import Number
 from epsilean.core.arrays import FloatArray
+from epsilean.core.ledger import Ledger
 from epsilean.errors import InputError
 from epsilean.release.job import Warnings
 from epsilean.tables.header import Header
@@ -28,12 +28,30 @@ from epsilean.vault import nonprivate
 _PICKLED = {"centers": "means", "sizes": "sizes", "error_bar": "error_bar", "receipt": "receipt"}
 
 
+@dataclass(eq=False, repr=False)
 class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """A subclass's `fit` makes a release and calls `_keep`. Nothing else is remembered.
 
     Labels, distances and scores are computed from the rows that they are given, so they are as
     private as those rows. That is also why there is no `labels_` and no `inertia_`.
     """
+
+    # `KMeans` describes these. A stored pickle that predates one gets its default.
+    n_clusters: int = 8
+    _: KW_ONLY
+    bounds: Any = None
+    schema: Any = None
+    radius: float | None = None
+    epsilon: Number | None = None
+    delta: Number | None = None
+    rho: Number | None = None
+    scale: bool = True
+    neighbors: str | None = None
+    person: str | None = None
+    rows_per_person: int | None = None
+    ledger: Ledger | str | os.PathLike[str] | None = None
+    curator: str = "python"
+    insecure_seed: int | None = None
 
     @classmethod
     def load(cls, directory: str | os.PathLike[str]) -> Self:
@@ -43,11 +61,11 @@ class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: 
         """
         release = load_clusters(directory)
         space = release.space
-        bounded = {"schema": release.receipt["schema"], "scale": space.scale}
-        ball = space.lattice.radius is not None
-        model = cls(len(release.centers), **({"radius": space.lattice.radius} if ball else bounded))
-        names = space.schema.names
-        model._keep(release, None if names == positional_names(len(names)) else names)
+        if space.lattice.radius is None:
+            model = cls(len(release.means), schema=release.receipt["schema"], scale=space.scale)
+        else:
+            model = cls(len(release.means), radius=space.lattice.radius)
+        model._keep(release, real_names(space))
         return model
 
     def __getstate__(self) -> dict[str, Any]:
@@ -65,20 +83,15 @@ class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: 
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Parameters that a stored pickle predates get their defaults."""
-        defaults = signature(type(self)).parameters.items()
-        state = {name: p.default for name, p in defaults if p.default is not p.empty} | state
         if (stored := state.get("_release")) is not None:
             values = stored if isinstance(stored, dict) else vars(stored)
             space = space_of(values["receipt"])
             state["_release"] = ClusterRelease(space, *(values[name] for name in _PICKLED))
         super().__setstate__(state)
 
-    def _terms(self) -> vault.Terms:
-        given = self.get_params(deep=False)
-        return vault.Terms(
-            **{f.name: given[f.name] for f in fields(vault.Terms) if f.name in given}
-        )
+    def _space(self, header: Callable[[], tuple[str, ...]], person: str | None) -> FeatureSpace:
+        sizes = {"bounds": self.bounds, "schema": self.schema, "radius": self.radius}
+        return read_space(header, **sizes, scale=self.scale, person=person)
 
     def _keep(self, release: ClusterRelease, names: tuple[str, ...] | None) -> None:
         """Store a release, and those of a header's `names` that it used."""
@@ -164,7 +177,7 @@ class ReleasedClusters(ClusterMixin, TransformerMixin, BaseEstimator):  # type: 
             alike = isinstance(X, np.ndarray) and X.shape[1:] == fitted.shape
             return dict(zip(fitted, X.T, strict=True)) if alike else X
         names = column_labels(X)
-        if names is not None and wanted == positional_names(len(wanted)):
+        if names is not None and real_names(self._release.space) is None:
             return X if set(wanted) <= set(names) else np.asarray(X)
         return X
 
@@ -184,6 +197,12 @@ def _unnamed_width(table: Any, wanted: Sequence[str]) -> int | None:
 
 def _is_row(row: object) -> bool:
     return isinstance(row, list | tuple) or getattr(row, "ndim", 0) > 0
+
+
+def real_names(space: FeatureSpace) -> tuple[str, ...] | None:
+    """Return the columns' names, unless they only stand for positions."""
+    names = space.schema.names
+    return None if names == positional_names(len(names)) else names
 
 
 def column_labels(table: Any, wanted: Sequence[str] = ()) -> tuple[str, ...] | None:

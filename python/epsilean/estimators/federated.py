@@ -1,30 +1,25 @@
 """`FederatedKMeans`: private clustering of rows that several clients hold."""
 
-import os
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from epsilean import vault
-from epsilean.clustering.features import FeatureSpace, read_space, without_ids
-from epsilean.clustering.federated import (
-    FederatedJob,
-    share_among,
-    space_around,
-)
-from epsilean.core.accounting import Number
+from epsilean.clustering.features import FeatureSpace, without_ids
+from epsilean.clustering.federated import FederatedJob, share_among, space_around
 from epsilean.core.arrays import FloatArray
-from epsilean.core.ledger import Ledger
 from epsilean.errors import InputError
-from epsilean.estimators.base import ReleasedClusters, column_labels
+from epsilean.estimators.base import ReleasedClusters, column_labels, real_names
 from epsilean.links import implements
-from epsilean.release.job import run_job
+from epsilean.release.job import run_job, terms_among
 from epsilean.tables.schema import positional_names
 
 
 @implements("curator_isZCDP", "curator_isApproxDP")
+@dataclass(eq=False, repr=False, kw_only=True)
 class FederatedKMeans(ReleasedClusters):
     """FedDP-KMeans from one total budget. Every `fit` is a release, and spends the budget again.
 
@@ -34,86 +29,24 @@ class FederatedKMeans(ReleasedClusters):
     Guarantee: `curator_isZCDP`, and `curator_isApproxDP` for (ε, δ). `epsilean lean theorems NAME`
     prints a theorem with its code and its tests.
 
+    The fitted attributes and the other parameters are those of `KMeans`, without `method`, `n_iter`
+    and `init`.
+
     Parameters
     ----------
-    n_clusters : int
-    bounds : (low, high), or a dict of such pairs by column name
-        Public bounds. Each side is one number, or one for every column. Values are clamped to them.
-    schema : path or dict
-        Public bounds and categories. Categories are one-hot encoded.
-    radius : float
-        A public bound on the norm of a row. A longer row is shortened to it.
-    epsilon, delta : number
-        The budget, as (ε, δ).
-    rho : number
-        The budget, as zCDP's ρ.
     unit : "row" or "client"
         What is protected: by default the ledger's unit, or else a row. Protecting whole clients
-        takes hundreds of them, or more.
+        takes hundreds of them, or more, and leaves `cluster_sizes_` only rough.
     colluders : int
         Each client becomes a site that adds its own share of the noise, enough to protect its rows
         from a server and this many sites together (`federation_isZCDP`). Of n clients, the noise's
         variance grows by n / (n - colluders), and n becomes public. Needs the `federation` extra.
-    scale : bool
-        Whether each column is rescaled by its bounds, so that all count alike.
-    neighbors : "add-remove" or "replace"
-        By default the ledger's, or else "add-remove", which also hides the number of units.
-    person : str
-        A column of IDs. The budget then covers each person, however many rows they have.
-    rows_per_person : int
-        Without `person`: a promise, which nothing checks, that nobody has more rows than this.
-    ledger : Ledger or path
-        Charged before any noise is drawn. Clones share it.
-    curator : "python" or "lean"
-        Who answers the queries. "lean" is the proved program itself, and needs Lean installed.
-    insecure_seed : int
-        Fixes the noise, for tests. The result is NOT private.
-
-    Attributes
-    ----------
-    cluster_centers_ : array of shape (n_clusters, n_features), in the data's own units
-    cluster_sizes_ : array of shape (n_clusters,), noisy, and only rough when the unit is a client
-    receipt_ : dict
     """
 
     __module__ = "epsilean"  # the name in a pickle
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        bounds: Any = None,
-        schema: Any = None,
-        radius: float | None = None,
-        epsilon: Number | None = None,
-        delta: Number | None = None,
-        rho: Number | None = None,
-        unit: str | None = None,
-        colluders: int | None = None,
-        scale: bool = True,
-        neighbors: str | None = None,
-        person: str | None = None,
-        rows_per_person: int | None = None,
-        ledger: Ledger | str | os.PathLike[str] | None = None,
-        curator: str = "python",
-        insecure_seed: int | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.bounds = bounds
-        self.schema = schema
-        self.radius = radius
-        self.epsilon = epsilon
-        self.delta = delta
-        self.rho = rho
-        self.unit = unit
-        self.colluders = colluders
-        self.scale = scale
-        self.neighbors = neighbors
-        self.person = person
-        self.rows_per_person = rows_per_person
-        self.ledger = ledger
-        self.curator = curator
-        self.insecure_seed = insecure_seed
+    unit: str | None = None
+    colluders: int | None = None
 
     def fit(self, clients: Iterable[Any], public_data: Any = None) -> Self:
         """Cluster a list of tables, one for each client: arrays, data frames or paths.
@@ -121,18 +54,15 @@ class FederatedKMeans(ReleasedClusters):
         `public_data` is a table of rows that guide the start. They are NOT protected, and can
         appear in the release. Without any, the split method runs across the clients.
         """
-        tables, terms = _list_clients(clients), self._terms()
+        tables, terms = _list_clients(clients), terms_among(vars(self))
         vault.require_separate(tables, public_data)
         space = _in_order(self._read_space(tables, public_data, terms.id_column), tables, terms)
         source = vault.Clients(tables, public_data)
         sites = None if self.colluders is None else share_among(source, self.colluders, terms)
-        job = FederatedJob.checked(
-            space, self.n_clusters, public_data, sharing=sites.sharing if sites else None
-        )
-        release = run_job(job, sites or source, terms)
+        sharing = sites.sharing if sites else None
+        job = FederatedJob(space, self.n_clusters, public_data, sharing=sharing)
         # Only the schema's names are kept: a client's own header could give the client away.
-        names = space.schema.names
-        self._keep(release, None if names == positional_names(len(names)) else names)
+        self._keep(run_job(job, sites or source, terms), real_names(space))
         return self
 
     def fit_predict(self, clients: Any, public_data: Any = None) -> NDArray[np.int32]:
@@ -155,14 +85,7 @@ class FederatedKMeans(ReleasedClusters):
                     "bounds=(low, high), schema= and radius=. The scale must be public knowledge."
                 )
             return space_around(public_data, without_ids(_header(tables, public_data), person))
-        return read_space(
-            lambda: _header(tables, public_data),
-            bounds=self.bounds,
-            schema=self.schema,
-            radius=self.radius,
-            scale=self.scale,
-            person=person,
-        )
+        return self._space(lambda: _header(tables, public_data), person)
 
 
 def _header(clients: list[Any], public_data: Any) -> tuple[str, ...]:

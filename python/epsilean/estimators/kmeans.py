@@ -1,19 +1,17 @@
 """`KMeans`: private clustering with scikit-learn's interface."""
 
-import os
+from dataclasses import dataclass
 from typing import Any, Self
 
 from epsilean import vault
-from epsilean.clustering.features import read_space
 from epsilean.clustering.kmeans import KMeansJob
-from epsilean.core.accounting import Number
-from epsilean.core.ledger import Ledger
 from epsilean.estimators.base import ReleasedClusters, column_labels
 from epsilean.links import implements
-from epsilean.release.job import run_job
+from epsilean.release.job import run_job, terms_among
 
 
 @implements("curator_isZCDP", "curator_isApproxDP")
+@dataclass(eq=False, repr=False, kw_only=True)
 class KMeans(ReleasedClusters):
     """k-means under differential privacy. Every `fit` is a release, and spends the budget again.
 
@@ -61,65 +59,24 @@ class KMeans(ReleasedClusters):
     ----------
     cluster_centers_ : array of shape (n_clusters, n_features), in the data's own units
         Each is the mean of the values that are present. Columns are in the order of the frame's.
+        It is NaN where a cluster has too few values of a column.
     cluster_sizes_ : array of shape (n_clusters,), noisy
     receipt_ : dict
     """
 
     __module__ = "epsilean"  # the name in a pickle
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        bounds: Any = None,
-        schema: Any = None,
-        radius: float | None = None,
-        epsilon: Number | None = None,
-        delta: Number | None = None,
-        rho: Number | None = None,
-        method: str = "split",
-        n_iter: int | None = None,
-        init: Any = None,
-        scale: bool = True,
-        neighbors: str | None = None,
-        person: str | None = None,
-        rows_per_person: int | None = None,
-        ledger: Ledger | str | os.PathLike[str] | None = None,
-        curator: str = "python",
-        insecure_seed: int | None = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.bounds = bounds
-        self.schema = schema
-        self.radius = radius
-        self.epsilon = epsilon
-        self.delta = delta
-        self.rho = rho
-        self.method = method
-        self.n_iter = n_iter
-        self.init = init
-        self.scale = scale
-        self.neighbors = neighbors
-        self.person = person
-        self.rows_per_person = rows_per_person
-        self.ledger = ledger
-        self.curator = curator
-        self.insecure_seed = insecure_seed
+    method: str = "split"
+    n_iter: int | None = None
+    init: Any = None
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Cluster an array, a data frame, a Dask array or dataframe, or the file at a path."""
-        terms = self._terms()
-        space = read_space(
-            lambda: vault.column_names(X),
-            bounds=self.bounds,
-            schema=self.schema,
-            radius=self.radius,
-            scale=self.scale,
-            person=terms.id_column,
-        )
+        terms = terms_among(vars(self))
+        space = self._space(lambda: vault.column_names(X), terms.id_column)
         if (names := column_labels(X, space.schema.names)) is not None:
             space = space.in_order_of(names)
-        job = KMeansJob.checked(
+        job = KMeansJob(
             space, self.n_clusters, method=self.method, iterations=self.n_iter, init=self.init
         )
         self._keep(run_job(job, vault.OneTable(X), terms), names)

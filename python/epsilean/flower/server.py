@@ -50,7 +50,7 @@ def _release(grid: Grid, config: Mapping[str, Any]) -> None:
         raise InputError(f"Add the setting {missing[0]!r} under [tool.flwr.app.config].")
     terms = vault.Terms(**{name.replace("-", "_"): given[name] for name in _TERMS if name in given})
     space = read_box(given["schema"], given.get("columns"), terms.id_column)
-    job = FederatedJob.checked(space, given["k"], given.get("public-data"), engine="flower")
+    job = FederatedJob(space, given["k"], given.get("public-data"), engine="flower")
     count, timeout = given["sites"], given.get("timeout", DEFAULT_TIMEOUT)
     sites = vault.Sites(count, lambda: nullcontext(GridExchange(grid, count, timeout)))
     run_and_save(job, sites, terms, Terminal(), out=Path(given["out"]), show=say_clusters)

@@ -6,16 +6,19 @@ the charge. After it, every ending says that it charged.
 
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from numbers import Integral
 from pathlib import Path
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from epsilean import vault
 from epsilean.core.guarantee import Guarantee
+from epsilean.errors import InputError
 from epsilean.release.saving import Destination, Release
 from epsilean.release.wording import describe_clipping, describe_release, summarize
+from epsilean.text import quoted
 
 Result = TypeVar("Result")
 Made = TypeVar("Made", bound=Release)
@@ -41,14 +44,9 @@ class Forecast(Generic[Result]):
 
 
 class Job(Protocol[Result, Made_co]):
-    @property
-    def method(self) -> str: ...
-
-    @property
-    def noise(self) -> vault.Noise: ...
-
-    @property
-    def layout(self) -> vault.Layout: ...
+    method: str
+    noise: vault.Noise
+    layout: vault.Layout
 
     def forecast(self, guarantee: Guarantee, public_size: int | None) -> Forecast[Result]: ...
 
@@ -70,6 +68,18 @@ class Warnings:
 
     def progress(self, description: str) -> AbstractContextManager[vault.Progress]:
         return nullcontext(lambda done, total: None)
+
+
+def terms_among(arguments: Mapping[str, Any]) -> vault.Terms:
+    """Take the terms out of the arguments of a function or of an estimator."""
+    names = {term.name for term in fields(vault.Terms)}
+    return vault.Terms(**{name: value for name, value in arguments.items() if name in names})
+
+
+def read_count(given: object, name: str, most: int) -> int:
+    if isinstance(given, bool) or not isinstance(given, Integral) or not 1 <= int(given) <= most:
+        raise InputError(f"{name} must be a whole number from 1 to {most:,}, not {quoted(given)}.")
+    return int(given)
 
 
 def run_job(job: Job[Result, Made], source: vault.Source, terms: vault.Terms) -> Made:
@@ -107,7 +117,11 @@ def run_and_save(
             forecast.subject, job.layout.schema, plan.guarantee, out
         )
         if not dry_run:
-            with _holding_room(rows, forecast, destination):
+            room: AbstractContextManager[None] = nullcontext()
+            if destination is not None:
+                fixed, per_row = forecast.table_bytes
+                room = rows.holding_room(destination.staging, OTHER_FILES_BYTES + fixed, per_row)
+            with room:
                 if plan.ledger is not None:  # a run that is killed outright cannot say so later
                     report.note("Charging the ledger, and releasing.")
                 with report.progress("Releasing") as spent:
@@ -135,15 +149,6 @@ def _save(made: Release, destination: Destination, report: vault.Report) -> None
         report.warn(failure)
 
 
-def _holding_room(
-    rows: vault.Rows, forecast: Forecast[Result], destination: Destination | None
-) -> AbstractContextManager[None]:
-    if destination is None:
-        return nullcontext()
-    fixed, per_row = forecast.table_bytes
-    return rows.holding_room(destination.staging, OTHER_FILES_BYTES + fixed, per_row)
-
-
 @contextmanager
 def _telling_of_the_charge(
     plan: vault.Plan, destination: Destination | None, at_sites: bool
@@ -162,8 +167,8 @@ def _telling_of_the_charge(
 def _describe_charge(plan: vault.Plan, at_sites: bool) -> str:
     if at_sites and plan.opened:
         return "Each site that answered has charged its own ledger."
-    if plan.ledger is None:
-        return "There is no ledger to charge." if plan.opened else "Nothing was charged."
-    if plan.opened or plan.was_charged():
+    if plan.ledger is None and plan.opened:
+        return "There is no ledger to charge."
+    if plan.ledger is not None and (plan.opened or plan.was_charged()):
         return "The ledger was charged, and a charge is never refunded."
     return "Nothing was charged."

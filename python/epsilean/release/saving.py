@@ -98,10 +98,10 @@ class Destination:
         for parent in reversed(target.parents):
             if not parent.exists():
                 parent.mkdir(exist_ok=True)
-                cleanup.callback(_remove_if_empty, parent)
+                cleanup.callback(_if_possible, parent.rmdir)
         lock = staging.with_suffix(".lock")
         cleanup.enter_context(FileLock(lock, timeout=0))
-        cleanup.callback(_remove_lock, lock)
+        cleanup.callback(_if_possible, lock.unlink)
         check_destination(self._shown)
         if (staging / RECEIPT_NAME).exists():
             raise InputError(
@@ -179,14 +179,9 @@ def _write_files(folder: Path, files: Files) -> None:
             os.fsync(file.fileno())
 
 
-def _remove_if_empty(folder: Path) -> None:
+def _if_possible(remove: Callable[[], None]) -> None:
     with suppress(OSError):
-        folder.rmdir()
-
-
-def _remove_lock(file: Path) -> None:
-    with suppress(OSError):
-        file.unlink()
+        remove()
 
 
 def _cannot_write(directory: str | os.PathLike[str], error: OSError) -> InputError:

@@ -9,6 +9,7 @@ from epsilean.core.accounting import round_down, round_up
 from epsilean.core.guarantee import Guarantee
 from epsilean.core.queries import Relation
 from epsilean.core.sharing import Sharing
+from epsilean.release.report.markup import counted, some
 from epsilean.tables.schema import Schema
 from epsilean.text import printable, quoted
 
@@ -43,9 +44,7 @@ def describe_guarantee(guarantee: Guarantee) -> str:
 
 def describe_release(subject: str, schema: Schema, guarantee: Guarantee, out: Path | None) -> str:
     """Say what a release is, for its line in the ledger. Only public things go in."""
-    columns = ", ".join(schema.names[:_MAX_COLUMNS_NAMED])
-    if len(schema.names) > _MAX_COLUMNS_NAMED:
-        columns += f" and {len(schema.names) - _MAX_COLUMNS_NAMED:,} more columns"
+    columns = some(schema.names, _MAX_COLUMNS_NAMED, "more columns")
     budget = describe_guarantee(guarantee).partition("; ")[0].partition(" (zCDP)")[0]
     folder = "" if out is None else f", for {out.absolute()}"
     return printable(f"{subject} of {columns}, at {budget}{folder}")
@@ -73,7 +72,7 @@ def describe_clipping(clipping: Mapping[str, float], unit: str) -> str:
         f"{clipping['rows']:,} rows. So that nobody stands out, those with many rows count for "
         f"less, and the figures lean towards the others: {lost} of the rows' weight was taken "
         "away. Counts are scaled up to make up for that, except for the few "
-        f"{unit}s with over {clipping['largest']:,} row{'s' * (clipping['largest'] != 1)}."
+        f"{unit}s with over {counted(int(clipping['largest']), 'row')}."
     )
 
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ from epsilean.errors import InputError
 from epsilean.links import implements
 from epsilean.release.columns import choose_columns
 from epsilean.release.frames import library_of
-from epsilean.release.job import Forecast, run_job
+from epsilean.release.job import Forecast, read_count, run_job, terms_among
 from epsilean.synthesis.adaptive import AdaptiveMethod
 from epsilean.synthesis.limits import MAX_OUTPUT_BYTES, MAX_OUTPUT_ROWS
 from epsilean.synthesis.measurements import basis_of
@@ -60,11 +59,12 @@ class SynthesisJob:
             )
         self._workload = read_workload(queries, self._schema, method)
         max_rows = min(MAX_OUTPUT_ROWS, max(MAX_OUTPUT_BYTES // longest_line(self._schema), 1))
-        request = Request(self._workload, _read_rows(rows, max_rows), max_rows)
+        rows = None if rows is None else read_count(rows, "rows", max_rows)
+        request = Request(self._workload, rows, max_rows)
         self.method = method or "adaptive"
         self._method = _METHODS[self.method](request)
         self.noise: vault.Noise = "selection" if self.method == "net" else "either"
-        self.layout = self._method.layout
+        self.layout: vault.Layout = self._method.layout
 
     def forecast(self, guarantee: Guarantee, public_size: int | None) -> Forecast[Synthesis]:
         if guarantee.relation.unit == "row":
@@ -87,14 +87,6 @@ class SynthesisJob:
         )
         basis = basis_of(self._workload, result.outcome)
         return SyntheticRelease(result.table, self._library, receipt, basis)
-
-
-def _read_rows(rows: object, max_rows: int) -> int | None:
-    if rows is None:
-        return None
-    if isinstance(rows, bool) or not isinstance(rows, Integral) or not 1 <= int(rows) <= max_rows:
-        raise InputError(f"rows must be a whole number from 1 to {max_rows:,}, not {quoted(rows)}.")
-    return int(rows)
 
 
 @implements("curator_isZCDP", "curator_isPureDP", "curator_isApproxDP")
@@ -145,19 +137,7 @@ def synthesize(
         InputError: Something public is wrong or too large. Nothing was charged.
         BudgetExceeded: The ledger cannot afford the release. Nothing was charged.
     """
-    terms = vault.Terms(
-        epsilon=epsilon,
-        delta=delta,
-        rho=rho,
-        neighbors=neighbors,
-        person=person,
-        rows_per_person=rows_per_person,
-        ledger=ledger,
-        curator=curator,
-        title=title,
-        about=about,
-        insecure_seed=insecure_seed,
-    )
+    terms = terms_among(locals())
     job = SynthesisJob(
         schema=schema,
         columns=columns,

@@ -1,8 +1,9 @@
 """The noisy counts that a release paid for, in one shape for every method. All of it is public."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain, product
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from epsilean.synthesis.methods import Outcome
 from epsilean.synthesis.table import missing_codes
 from epsilean.synthesis.workload import Workload
 from epsilean.tables.schema import Column, NumericColumn, Schema
+from epsilean.tables.writing import csv_bytes, csv_field
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,25 @@ def basis_of(workload: Workload, outcome: Outcome) -> Basis:
     if measured := _measurements(workload.schema, outcome):
         return Basis(measured)
     return Basis([], workload.column_sets(), workload.n_queries)
+
+
+def measurements_csv(tables: Sequence[MeasuredTable]) -> bytes:
+    """Give each count a line, which has three cells for each column that it involves."""
+    ways = max(len(table.columns) for table in tables)
+    parts = (f"{part}_{way + 1}" for way in range(ways) for part in ("column", "value", "label"))
+    header = csv_bytes(["measurement", "count", "error_95", *parts], ())
+    lines = (_lines(table, number, ways) for number, table in enumerate(tables, 1))
+    return header + "".join(chain.from_iterable(lines)).encode(errors="replace")
+
+
+def _lines(table: MeasuredTable, number: int, ways: int) -> Iterator[str]:
+    axes = [
+        [",".join(map(csv_field, (name, one.value, one.label))) for one in bins]
+        for name, bins in zip(table.names, table.bins, strict=True)
+    ]
+    unused = ",,," * (ways - len(axes))
+    for count, cells in zip(table.counts.ravel().tolist(), product(*axes), strict=True):
+        yield f"{number},{int(count)},{table.error_bar},{','.join(cells)}{unused}\n"
 
 
 def _measurements(schema: Schema, outcome: Outcome) -> list[MeasuredTable]:

@@ -18,6 +18,7 @@ from epsilean.core.queries import Gaussian, selection_query
 from epsilean.core.statistics import MarginalCounts, NetScore
 from epsilean.errors import InputError
 from epsilean.release.job import Forecast
+from epsilean.release.report.markup import counted
 from epsilean.synthesis import limits, sizing
 from epsilean.synthesis.table import SyntheticTable, longest_line
 from epsilean.synthesis.workload import Workload
@@ -143,8 +144,7 @@ class MarginalsMethod:
         every = marginals.error_bar(query, Fraction(1, 20 * n_counts))
         gaussian = isinstance(query.noise, Gaussian)
         notes = [
-            f"To measure: {n_counts:,} counts in {statistic.bound:,} "
-            f"marginal{'s' * (statistic.bound > 1)}, "
+            f"To measure: {n_counts:,} counts in {counted(statistic.bound, 'marginal')}, "
             f"with {'Gaussian' if gaussian else 'Laplace'} noise.",
             "Proved error bars: with 95% confidence, a noisy count is off by less than "
             f"{each:,}, and all of them by less than {every:,}.",
@@ -168,11 +168,8 @@ class MarginalsMethod:
             outcome = Outcome(histogram, NoisyMarginals(statistic, measured, bar))
             return Synthesis(table, outcome, {"error_bar": bar})
 
-        needs, room = (
-            vault.Needs(most_draws=n_counts),
-            request.table_bytes(request.rows or public_size),
-        )
-        return Forecast(run, needs, notes, warnings, table_bytes=room)
+        room = request.table_bytes(request.rows or public_size)
+        return Forecast(run, vault.Needs(most_draws=n_counts), notes, warnings, table_bytes=room)
 
 
 def _require_servable(workload: Workload, method: str) -> None:

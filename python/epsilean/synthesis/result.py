@@ -8,14 +8,12 @@ from epsilean.core.receipt import Receipt
 from epsilean.release.report.markup import REPORT_NAME
 from epsilean.release.saving import Release
 from epsilean.synthesis import stored
-from epsilean.synthesis.measurements import Basis, basis_of
-from epsilean.synthesis.report.counts import MEASUREMENTS_NAME, measurements_csv
+from epsilean.synthesis.measurements import Basis, basis_of, measurements_csv
 from epsilean.synthesis.report.page import table_page
 from epsilean.synthesis.report.profile import Profile
 from epsilean.synthesis.table import SyntheticTable
 
 TABLE_NAME = "synthetic.csv"
-PLOT_NAME = "marginals.png"
 
 
 class SyntheticRelease(Release):
@@ -49,11 +47,11 @@ class SyntheticRelease(Release):
             return plot_marginals(profile, private=self.receipt["private"])
 
         pictures = {
-            PLOT_NAME: plot,
+            "marginals.png": plot,
             REPORT_NAME: lambda: table_page(profile, self._basis, self.receipt),
         }
         if measured := self._basis.measured:
-            pictures[MEASUREMENTS_NAME] = lambda: measurements_csv(measured)
+            pictures["measurements.csv"] = lambda: measurements_csv(measured)
         return pictures
 
     def __getstate__(self) -> dict[str, Any]:

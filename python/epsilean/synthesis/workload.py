@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import chain, combinations
 from math import comb, prod
 from pathlib import Path
 from typing import Any, Literal
@@ -13,6 +13,7 @@ import numpy as np
 
 from epsilean.core.arrays import IntArray
 from epsilean.errors import InputError
+from epsilean.release.report.markup import counted
 from epsilean.synthesis.limits import MAX_FAVORED_MARGINALS
 from epsilean.synthesis.query_file import Columns, Conjunction, parse_queries
 from epsilean.tables.rules import Condition
@@ -56,7 +57,7 @@ class Workload:
         return len(self.conjunctions) + sum(prod(shape[c] for c in m) for m in self.marginals)
 
     def describe_queries(self) -> str:
-        return "1 query" if self.n_queries == 1 else f"{self.n_queries:,} queries"
+        return counted(self.n_queries, "query", "queries")
 
     def column_sets(self) -> list[Columns]:
         """Return the distinct sets of columns whose marginals answer all the queries."""
@@ -81,7 +82,7 @@ class Workload:
             entries = np.ravel_multi_index([codes[column] for column in marginal], sizes)
             rows.append(entries == np.arange(prod(sizes))[:, None])
         for conjunction in self.conjunctions:
-            met = [_among(codes[column], runs) for column, runs in conjunction.items()]
+            met = [np.isin(codes[column], [*chain(*runs)]) for column, runs in conjunction.items()]
             rows.append(np.all(met, axis=0))
         return np.vstack(rows).astype(np.int64)
 
@@ -98,13 +99,6 @@ class Workload:
                 for query in self.conjunctions
             ],
         } | ({"queries": valued} if valued else {})
-
-
-def _among(codes: IntArray, runs: tuple[range, ...]) -> IntArray:
-    allowed = np.zeros(int(codes.max()) + 1, dtype=np.int8)
-    for run in runs:
-        allowed[run.start : run.stop] = 1
-    return allowed[codes]
 
 
 def read_workload(queries: Queries | None, schema: Schema, method: str | None = "net") -> Workload:

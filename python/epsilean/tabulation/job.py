@@ -20,7 +20,7 @@ from epsilean.errors import InputError
 from epsilean.links import implements
 from epsilean.release.frames import library_of
 from epsilean.release.grids import on_grids
-from epsilean.release.job import Forecast, run_job
+from epsilean.release.job import Forecast, run_job, terms_among
 from epsilean.release.report.markup import REPORT_NAME, counted
 from epsilean.release.saving import Release
 from epsilean.tables.schema import Schema
@@ -76,7 +76,7 @@ class TabulationJob:
 
     def __init__(self, request: Request, library: str = "pyarrow") -> None:
         self._request, self._library = request, library
-        self.layout = vault.CodeLayout(on_grids(request.schema))
+        self.layout: vault.Layout = vault.CodeLayout(on_grids(request.schema))
 
     def forecast(self, guarantee: Guarantee, public_size: int | None) -> Forecast[FigureTable]:
         request, relation = self._request, guarantee.relation
@@ -158,18 +158,6 @@ def tabulate(
         InputError: Something public is wrong or too large. Nothing was charged.
         BudgetExceeded: The ledger cannot afford the release. Nothing was charged.
     """
-    terms = vault.Terms(
-        epsilon=epsilon,
-        delta=delta,
-        rho=rho,
-        neighbors=neighbors,
-        person=person,
-        rows_per_person=rows_per_person,
-        ledger=ledger,
-        curator=curator,
-        title=title,
-        about=about,
-        insecure_seed=insecure_seed,
-    )
+    terms = terms_among(locals())
     request = read_request(schema, by, estimates, weight, terms.id_column)
     return run_job(TabulationJob(request, library_of(data)), vault.OneTable(data), terms)

@@ -17,12 +17,7 @@ from math import sqrt
 
 import numpy as np
 
-from epsilean.algorithms.feddp.steps import (
-    Spend,
-    measure_moment,
-    top_subspace,
-    weigh_server_rows,
-)
+from epsilean.algorithms.feddp.steps import Spend, measure_moment, top_subspace, weigh_server_rows
 from epsilean.algorithms.kmeans.analyst import cluster_and_count, kmeans
 from epsilean.algorithms.kmeans.clustering import Clustering, Region, squared_distances
 from epsilean.algorithms.kmeans.leaves import Leaves

@@ -6,14 +6,16 @@ units. The gate's unit decides what is clipped: each row, or each client's whole
 
 from dataclasses import dataclass
 from fractions import Fraction
+from itertools import islice
 from typing import Literal
 
 import numpy as np
 
+from epsilean.algorithms.asking import noisy_query, per_client
 from epsilean.core.accounting import Budget
 from epsilean.core.arrays import FloatArray, IntArray
 from epsilean.core.gate import Gate
-from epsilean.core.queries import Query, gaussian_query, laplace_query
+from epsilean.core.queries import Query
 from epsilean.core.statistics import (
     LATTICE_RADIUS,
     MAX_CLIENT_BOUND,
@@ -24,7 +26,6 @@ from epsilean.core.statistics import (
     LocalStatistic,
     Nearest,
     OccupiedClusters,
-    PerClient,
     RowStatistic,
     Rule,
     SecondMoment,
@@ -35,8 +36,6 @@ from epsilean.links import implements
 
 Variant = Literal["sums", "means"]
 
-# A client's statistic is scaled up until its bound is about this, so that rounding is negligible.
-CLIENT_RESOLUTION = 1 << 20
 # The second moment's noise grows with the square of this, and small noise is quicker to draw.
 _MOMENT_RESOLUTION = 1 << 11
 
@@ -67,6 +66,20 @@ class Averaging:
     denominator: Spend
 
 
+@dataclass(frozen=True)
+class Initialization:
+    """The three rounds of FedDP-Init.
+
+    Lifting skips a row whose nearest distance exceeds `margin` times its second nearest.
+    """
+
+    moment: Spend
+    weights: Spend
+    averaging: Averaging
+    margin: float = 1.0
+    minimum_weight: float = 0.0
+
+
 def to_points(points: FloatArray) -> IntArray:
     """Round to the lattice, first drawing any point outside its ball back in."""
     reach = LATTICE_RADIUS - np.sqrt(points.shape[-1])
@@ -74,43 +87,23 @@ def to_points(points: FloatArray) -> IntArray:
     return np.asarray(np.rint(points * (reach / np.maximum(norms, reach))), dtype=np.int64)
 
 
-def per_client(
-    statistic: RowStatistic | LocalStatistic, bound: float, norm: Literal["l1", "l2"] = "l2"
-) -> PerClient:
-    """Clip each client's statistic to `bound`. Divide the answer by the result's `scale`."""
-    scale = int(np.clip(CLIENT_RESOLUTION / bound, 1, MAX_CLIENT_BOUND))
-    return PerClient(statistic, int(np.clip(bound * scale, 1, MAX_CLIENT_BOUND)), scale, norm)
-
-
-@dataclass(frozen=True)
-class _Request:
-    """A statistic, and how many of the caller's units one of its integers is worth."""
-
-    statistic: RowStatistic | LocalStatistic
-    spend: Spend
-    worth: float = 1.0
+# A statistic, its noise and bound, and how many of the caller's units one of its integers is worth.
+_Request = tuple[RowStatistic | LocalStatistic, Spend, float]
 
 
 def _ask(gate: Gate, *requests: _Request) -> list[FloatArray]:
     """Ask for several statistics in one round, and return them in the caller's units."""
     queries: list[Query] = []
-    worths = []
-    for request in requests:
-        statistic: Statistic = request.statistic
-        budget, worth = request.spend.budget, request.worth
+    scaling = []
+    for exact, spend, worth in requests:
+        statistic: Statistic = exact
         if gate.relation.unit != "row":
-            norm: Literal["l1", "l2"] = "l1" if budget.epsilon else "l2"
-            statistic = per_client(request.statistic, request.spend.bound / worth, norm)
+            statistic = per_client(exact, spend.bound / worth, spend.budget)
             worth /= statistic.scale
-        calibrate = laplace_query if budget.epsilon else gaussian_query
-        query = calibrate(statistic, budget.epsilon or budget.rho, gate.relation)
-        queries += [query] * request.spend.repeats
-        worths.append(worth)
+        queries += [noisy_query(statistic, spend.budget, gate.relation)] * spend.repeats
+        scaling.append((worth, spend.repeats))
     answers = iter(gate.ask(*queries))
-    return [
-        worth * np.sum([next(answers) for _ in range(request.spend.repeats)], axis=0)
-        for request, worth in zip(requests, worths, strict=True)
-    ]
+    return [worth * np.sum(list(islice(answers, repeats)), axis=0) for worth, repeats in scaling]
 
 
 def _clipping(gate: Gate, origins: IntArray, spend: Spend, *, power: int) -> Clipping:
@@ -134,12 +127,7 @@ def measure_moment(gate: Gate, origin: FloatArray, spend: Spend) -> FloatArray:
     """Return the noisy second moment about `origin`."""
     clipping = _clipping(gate, to_points(origin[None]), spend, power=2)
     worth = (int(clipping.radii[0]) / clipping.bound) ** 2
-    return _ask(gate, _Request(SecondMoment(clipping), spend, worth))[0]
-
-
-def find_subspace(gate: Gate, origin: FloatArray, dimension: int, spend: Spend) -> FloatArray:
-    """Round 1: return an orthonormal basis, as rows, from the second moment about `origin`."""
-    return top_subspace(measure_moment(gate, origin, spend), dimension)
+    return _ask(gate, (SecondMoment(clipping), spend, worth))[0]
 
 
 def rule_in_subspace(subspace: FloatArray, centers: FloatArray, margin: float = 1.0) -> Rule:
@@ -157,17 +145,11 @@ def weigh_server_rows(
 ) -> FloatArray:
     """Round 2: return for each server row the noisy count of rows that project nearest to it."""
     rule = rule_in_subspace(subspace, server_rows @ subspace.T)
-    return _ask(gate, _Request(ClusterCounts(rule), spend))[0]
+    return _ask(gate, (ClusterCounts(rule), spend, 1))[0]
 
 
 def cluster_weighted(
-    points: FloatArray,
-    weights: FloatArray,
-    n_clusters: int,
-    generator: np.random.Generator,
-    *,
-    minimum_weight: float,
-    n_starts: int = 1,
+    points: FloatArray, weights: FloatArray, k: int, rng: np.random.Generator, minimum: float
 ) -> FloatArray:
     """Return k-means centres of the points that are heavy enough.
 
@@ -176,69 +158,45 @@ def cluster_weighted(
     # Only the paper's schedule comes here, so other runs are spared a second of imports.
     from sklearn.cluster import KMeans
 
-    heavy = (weights >= minimum_weight) & (weights > 0)
-    if len(np.unique(points[heavy], axis=0)) <= n_clusters:
+    heavy = (weights >= minimum) & (weights > 0)
+    if len(np.unique(points[heavy], axis=0)) <= k:
         ranked = points[np.argsort(-weights, kind="stable")]
         firsts = np.sort(np.unique(ranked, axis=0, return_index=True)[1])
-        return np.resize(ranked[firsts], (n_clusters, points.shape[1]))
-    model = KMeans(n_clusters, n_init=n_starts, random_state=int(generator.integers(2**31)))
+        return np.resize(ranked[firsts], (k, points.shape[1]))
+    model = KMeans(k, n_init=1, random_state=int(rng.integers(2**31)))
     return np.asarray(model.fit(points[heavy], sample_weight=weights[heavy]).cluster_centers_)
 
 
-def average_clusters(
-    gate: Gate, rule: Rule, origin: FloatArray, averaging: Averaging
-) -> FloatArray:
-    """Return each cluster's noisy mean. Rows are measured, and clipped, from `origin`."""
-    origins = to_points(np.tile(origin, (rule.n_clusters, 1)))
+def average_clusters(gate: Gate, rule: Rule, width: int, averaging: Averaging) -> FloatArray:
+    """Return each cluster's noisy mean. Rows are measured, and clipped, from the origin."""
+    origins = np.zeros((rule.n_clusters, width), np.int64)
     clipping = _clipping(gate, origins, averaging.numerator, power=1)
     worth = int(clipping.radii[0]) / clipping.bound
     by_sums = averaging.variant == "sums"
     numerator = ClusterSums(rule, clipping) if by_sums else LocalMeans(rule, clipping)
     denominator = ClusterCounts(rule) if by_sums else OccupiedClusters(rule)
-    totals, counts = _ask(
-        gate,
-        _Request(numerator, averaging.numerator, worth),
-        _Request(denominator, averaging.denominator),
-    )
+    requests = (numerator, averaging.numerator, worth), (denominator, averaging.denominator, 1)
+    totals, counts = _ask(gate, *requests)
     # Without a floor, a count near zero would throw its centre far away.
-    return np.asarray(origins + totals / np.maximum(counts, 1)[:, None])
+    return np.asarray(totals / np.maximum(counts, 1)[:, None])
 
 
 @implements("federatedKMeans_row_isZCDP", "federatedKMeans_client_isZCDP")
 def fed_dp_init(
-    gate: Gate,
-    server_rows: FloatArray,
-    n_clusters: int,
-    generator: np.random.Generator,
-    *,
-    origin: FloatArray,
-    moment: Spend,
-    weights: Spend,
-    averaging: Averaging,
-    margin: float = 1.0,
-    minimum_weight: float = 0.0,
+    gate: Gate, server_rows: FloatArray, k: int, rng: np.random.Generator, rounds: Initialization
 ) -> FloatArray:
-    """Return initial centres after three rounds: subspace, weights and lifting.
-
-    Lifting skips a row whose nearest distance exceeds `margin` times its second nearest.
-    """
-    subspace = find_subspace(gate, origin, n_clusters, moment)
-    noisy_weights = weigh_server_rows(gate, subspace, server_rows, weights)
-    projected = cluster_weighted(
-        server_rows @ subspace.T,
-        noisy_weights,
-        n_clusters,
-        generator,
-        minimum_weight=minimum_weight,
-    )
-    return average_clusters(gate, rule_in_subspace(subspace, projected, margin), origin, averaging)
+    """Return k initial centres after three rounds: subspace, weights and lifting."""
+    width = server_rows.shape[1]
+    subspace = top_subspace(measure_moment(gate, np.zeros(width), rounds.moment), k)
+    weights = weigh_server_rows(gate, subspace, server_rows, rounds.weights)
+    projected = cluster_weighted(server_rows @ subspace.T, weights, k, rng, rounds.minimum_weight)
+    rule = rule_in_subspace(subspace, projected, rounds.margin)
+    return average_clusters(gate, rule, width, rounds.averaging)
 
 
 @implements("federatedKMeans_row_isZCDP", "federatedKMeans_client_isZCDP")
-def fed_dp_lloyds(
-    gate: Gate, centers: FloatArray, iterations: int, *, origin: FloatArray, averaging: Averaging
-) -> FloatArray:
+def fed_dp_lloyds(gate: Gate, centers: FloatArray, steps: int, averaging: Averaging) -> FloatArray:
     """Return the centres after some Lloyd steps, each of which spends all of `averaging`."""
-    for _ in range(iterations):
-        centers = average_clusters(gate, Nearest(to_points(centers)), origin, averaging)
+    for _ in range(steps):
+        centers = average_clusters(gate, Nearest(to_points(centers)), centers.shape[1], averaging)
     return centers

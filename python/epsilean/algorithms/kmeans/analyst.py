@@ -7,25 +7,25 @@ from math import ceil, sqrt
 
 import numpy as np
 
-from epsilean.algorithms.feddp.clients import measure_clients, take_census
 from epsilean.algorithms.kmeans.clustering import Clustering, Region
 from epsilean.algorithms.kmeans.lloyd import lloyd_steps, noisy_lloyd, round_budgets
 from epsilean.algorithms.kmeans.measuring import (
     Measure,
     counts_error_bar,
+    measure_clients,
     measure_counts,
     measure_rows,
 )
 from epsilean.algorithms.kmeans.split import split
-from epsilean.core.accounting import round_down
+from epsilean.algorithms.persons.census import census_of
+from epsilean.core.accounting import Budget, round_down
 from epsilean.core.arrays import FloatArray
 from epsilean.core.gate import Gate
 from epsilean.core.queries import Relation
+from epsilean.core.statistics import ClusterCounts, Nearest
 
-# Rows are counted once more at the end. This share adds 4% to the variance of the centres.
+# Rows are counted at the end, and clients or persons first. This adds 4% to the centres' variance.
 _SIZES_SHARE = Fraction(1, 25)
-# Clients and persons are counted first instead, for the same share.
-_CENSUS_SHARE = _SIZES_SHARE
 
 # Takes a measure, the ρ to spend through it, and the gate if its unit is a row.
 Method = Callable[[Measure, Fraction, Gate | None], Clustering]
@@ -56,11 +56,12 @@ def kmeans(
 def cluster_and_count(gate: Gate, region: Region, method: Method) -> Clustering:
     """Spend all of the gate's ρ on the method's centres, and on their sizes in rows."""
     whole = gate.remaining.rho
+    sizes_rho = round_down(whole * _SIZES_SHARE)
     if gate.relation.unit == "row":
-        sizes_rho = round_down(whole * _SIZES_SHARE)
         found = method(measure_rows(gate), whole - sizes_rho, gate)
         return replace(found, sizes=measure_counts(gate, region.snap(found.centers), sizes_rho)[0])
-    census = take_census(gate, region.width, round_down(whole * _CENSUS_SHARE))
+    all_rows = ClusterCounts(Nearest(np.zeros((1, region.width), np.int64)))
+    census = census_of(gate, all_rows, Budget(rho=sizes_rho))
     found = method(measure_clients(gate, census), round_down(gate.remaining.rho), None)
     # Clipped clients give the clusters' proportions, and the census gives their total.
     shares = np.maximum(found.sizes, 1e-9)

@@ -58,10 +58,6 @@ class Leaves:
         """Each cluster's part of the k-means cost, roughly."""
         return np.maximum(self.counts, 0) * self.spreads**2
 
-    def costliest(self, most: int, among: NDArray[np.bool_] | bool = True) -> IntArray:
-        order = np.argsort(-self.costs, kind="stable")
-        return np.asarray(order[np.broadcast_to(among, len(self))[order]][: max(most, 0)])
-
     def halved(
         self, which: IntArray, shape: Shape, region: Region, rng: np.random.Generator
     ) -> "Leaves":

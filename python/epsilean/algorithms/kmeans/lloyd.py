@@ -1,17 +1,17 @@
 """Noisy Lloyd: rounds of noisy cluster sums and counts, with one σ for a row of norm 1."""
 
 from fractions import Fraction
-from math import sqrt
 
 import numpy as np
 
+from epsilean.algorithms.asking import deviation_of
 from epsilean.algorithms.kmeans.clustering import Clustering, Region, with_stand_ins
 from epsilean.algorithms.kmeans.gaps import Gaps
 from epsilean.algorithms.kmeans.measuring import Measure
 from epsilean.core.accounting import round_down
 from epsilean.core.arrays import FloatArray, IntArray
 from epsilean.core.gate import Gate
-from epsilean.core.queries import Gaussian, Query, Relation, gaussian_query
+from epsilean.core.queries import Query, Relation, gaussian_query
 from epsilean.core.statistics import (
     LATTICE_RADIUS,
     Clipping,
@@ -64,8 +64,7 @@ def noisy_lloyd(
         return gaussian_query(ClusterCounts(rule), counts_rho, relation)
 
     everyone = sums_of(Nearest(np.zeros((1, region.width), np.int64)))
-    assert isinstance(everyone.noise, Gaussian)
-    sigma = sqrt(everyone.noise.sigma_squared)
+    sigma = deviation_of(everyone)
     from_mean = start is None and relation.neighbors == "replace"
     if from_mean:
         size = max(gate.public_size, 1)

@@ -366,9 +366,10 @@ class Splitter:
         return replace(reading, sums=sums)
 
     def _halve(self, leaves: Leaves, most: int, among: NDArray[np.bool_] | bool) -> Leaves:
-        return leaves.halved(
-            leaves.costliest(most, among), self._shape(leaves), self.region, self.rng
-        )
+        """Halve the costliest of those that are `among` the candidates."""
+        order = np.argsort(-leaves.costs, kind="stable")
+        which = order[np.broadcast_to(among, len(leaves))[order]][: max(most, 0)]
+        return leaves.halved(which, self._shape(leaves), self.region, self.rng)
 
     def _shape(self, leaves: Leaves) -> Shape:
         if self.covariance is None:

@@ -2,25 +2,16 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from math import sqrt
 
 import numpy as np
 from numpy.typing import NDArray
 
+from epsilean.algorithms.asking import deviation_of, noisy_query, per_client
 from epsilean.core.accounting import Budget, round_down
 from epsilean.core.arrays import FloatArray
 from epsilean.core.gate import Gate
-from epsilean.core.queries import Gaussian, gaussian_query, laplace_query
-from epsilean.core.statistics import (
-    MAX_CLIENT_BOUND,
-    ClientSizes,
-    LocalStatistic,
-    PerClient,
-    RowStatistic,
-)
+from epsilean.core.statistics import ClientSizes, LocalStatistic, RowStatistic
 
-# A clipped statistic is scaled up until its bound is about this, so that rounding is negligible.
-_RESOLUTION = 1 << 20
 # Each bin holds sizes up to twice those of the one before: 1, 2, 3 to 4, 5 to 8, and so on.
 _LARGEST = 2 ** np.arange(27)
 _TYPICAL = np.sqrt(_LARGEST * (_LARGEST // 2 + 1))
@@ -80,21 +71,10 @@ def share_of(budget: Budget, share: Fraction) -> Budget:
 def ask_clipped(
     gate: Gate, statistic: RowStatistic | LocalStatistic, bound: float, budget: Budget
 ) -> tuple[FloatArray, float]:
-    """Clip each unit's statistic to `bound`. Return the noisy sum, and its standard deviation.
-
-    The norm is L1 for a pure ε, and L2 for a ρ.
-    """
-    scale = int(np.clip(_RESOLUTION / bound, 1, MAX_CLIENT_BOUND))
-    limit = int(np.clip(bound * scale, 1, MAX_CLIENT_BOUND))
-    if budget.epsilon:
-        query = laplace_query(
-            PerClient(statistic, limit, scale, "l1"), budget.epsilon, gate.relation
-        )
-    else:
-        query = gaussian_query(PerClient(statistic, limit, scale), budget.rho, gate.relation)
-    noise = query.noise
-    variance = noise.sigma_squared if isinstance(noise, Gaussian) else 2 * noise.scale**2
-    return gate.ask(query)[0] / scale, sqrt(variance) / scale
+    """Clip each unit's statistic to `bound`. Return the noisy sum, and its standard deviation."""
+    clipped = per_client(statistic, bound, budget)
+    query = noisy_query(clipped, budget, gate.relation)
+    return gate.ask(query)[0] / clipped.scale, deviation_of(query) / clipped.scale
 
 
 def census_of(gate: Gate, all_rows: RowStatistic, budget: Budget) -> Census:
@@ -111,11 +91,9 @@ def census_of(gate: Gate, all_rows: RowStatistic, budget: Budget) -> Census:
     if not counts.any():
         return Census(sizes, np.maximum(total.ravel(), 1))
     # Average the two estimates of the rows by their precision. Only the first two bins are exact.
-    variance = np.sum((sigma * sizes[full[:top]]) ** 2) + np.sum(
-        (_WITHIN_BIN * counts * sizes)[2:] ** 2
-    )
     binned = counts @ sizes
-    rows = np.average([binned, total.item()], weights=[deviation**2, variance])
+    errors = np.r_[sigma * sizes[full[:top]], (_WITHIN_BIN * counts * sizes)[2:]]
+    rows = np.average([binned, total.item()], weights=[deviation**2, errors @ errors])
     return Census(np.maximum(sizes * rows / binned, 1), counts)
 
 

@@ -9,12 +9,13 @@ from typing import Literal
 
 import numpy as np
 
+from epsilean.algorithms.asking import deviation_of, noisy_query
 from epsilean.algorithms.tabulation.margins import Noisy
 from epsilean.algorithms.tabulation.numbers import Numbers
 from epsilean.core.accounting import Budget, round_down
 from epsilean.core.arrays import FloatArray, IntArray
 from epsilean.core.gate import Gate
-from epsilean.core.queries import Gaussian, Query, Relation, gaussian_query, laplace_query
+from epsilean.core.queries import Query, Relation
 from epsilean.core.statistics import (
     MAX_CLIENT_BOUND,
     MAX_ENTRY,
@@ -179,9 +180,8 @@ class Meter:
         return [self._noisy(*each) for each in zip(measures, answers, queries, strict=True)]
 
     def _noisy(self, measure: Measure, answer: FloatArray, query: Query) -> Noisy:
-        return Noisy(
-            answer * measure.unit, _scale(query) * measure.unit, self.laplace, measure.unit
-        )
+        scale = deviation_of(query) / self._per_scale
+        return Noisy(answer * measure.unit, scale * measure.unit, self.laplace, measure.unit)
 
     def count_sizes(
         self, measures: Sequence[Measure], edges: FloatArray, share: float
@@ -210,23 +210,16 @@ class Meter:
         scale = scale if self.persons else 1
         clipped = PerClient(counts, scale, scale, self._norm) if self.persons else counts
         query = self._query(clipped, share)
-        deviation = _scale(query) * self._per_scale
-        return self._gate.ask(query)[0] / scale, deviation / scale
+        return self._gate.ask(query)[0] / scale, deviation_of(query) / scale
 
     def _query(self, statistic: Statistic, share: float) -> Query:
         # Shares are floats, and must not add up to a hair more than the whole.
         part = round_down(Fraction(share * (1 - 1e-7)))
-        if self.laplace:
-            return laplace_query(statistic, self._whole.epsilon * part, self._gate.relation)
-        return gaussian_query(statistic, self._whole.rho * part, self._gate.relation)
+        budget = Budget(self._whole.epsilon * part, self._whole.rho * part)
+        return noisy_query(statistic, budget, self._gate.relation)
 
 
 def noise_scale(budget: Budget, relation: Relation, share: float) -> float:
     """Return about the σ or the Laplace scale that a share of a budget buys, for a bound of 1."""
     moved = relation.group * (2 if relation.neighbors == "replace" else 1)
     return moved / (float(budget.epsilon) * share or sqrt(2 * budget.rho * share))
-
-
-def _scale(query: Query) -> float:
-    noise = query.noise
-    return sqrt(noise.sigma_squared) if isinstance(noise, Gaussian) else float(noise.scale)

@@ -10,8 +10,8 @@ from typing import Any, get_args
 
 import numpy as np
 
-from epsilean.algorithms.feddp.paper import Initialization, Schedule, paper_kmeans
-from epsilean.algorithms.feddp.steps import Averaging, Spend, Variant
+from epsilean.algorithms.feddp.paper import Schedule, paper_kmeans
+from epsilean.algorithms.feddp.steps import Averaging, Initialization, Spend, Variant
 from epsilean.audit.replay import Replay, replay
 from epsilean.core.accounting import Budget
 from epsilean.core.arrays import FloatArray

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, partial
 
-from epsilean.algorithms.feddp.paper import Initialization, Schedule
-from epsilean.algorithms.feddp.steps import Averaging, Spend
+from epsilean.algorithms.feddp.paper import Schedule
+from epsilean.algorithms.feddp.steps import Averaging, Initialization, Spend
 from epsilean.core.accounting import Budget, rho_for, round_down, total_epsilon
 from epsilean.core.statistics import LATTICE_RADIUS
 from epsilean.evaluation.experiment.settings import Settings

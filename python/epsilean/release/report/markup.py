@@ -82,12 +82,12 @@ def page(
     return f"<!doctype html>\n{html}\n".encode()
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def some(names: Sequence[str], most: int = 12) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
+def some(names: Sequence[str], most: int = 12, more: str = "more") -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} {more}" if names[most:] else "")
 
 
 def percent(share: float) -> str:

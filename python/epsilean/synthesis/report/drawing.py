@@ -108,10 +108,12 @@ def _described(where: str, column: Column) -> str:
 
 
 def _cell(share: float) -> Content:
-    style = f"background:rgb(23 83 140/{0.03 + 0.97 * share:.0%})" + ";color:#fff" * int(
-        share > 0.6
-    )
+    style = _shade(share) + (";color:#fff" if share > 0.6 else "")
     return tag("td", f"{100 * share:.0f}" if share >= 0.005 else "", style=style)
+
+
+def _shade(depth: float) -> str:
+    return f"background:rgb(23 83 140/{0.03 + 0.97 * min(depth, 1):.0%})"
 
 
 def _label(element: str, text: str, most: int = _MAX_LABEL) -> Content:
@@ -120,42 +122,18 @@ def _label(element: str, text: str, most: int = _MAX_LABEL) -> Content:
 
 def matrix(names: Sequence[str], values: FloatArray, top: float) -> Content:
     """Draw a square for each pair, as dark as its value above the diagonal is near to `top`."""
-    count, labels = len(names), [shortened(name, 22) for name in names]
-    side = 24 if count <= 35 else 10
-    margin = 12 + (7 if side > 10 else 5.5) * max(map(len, labels))
-    lines = []
-    for index, label in enumerate(labels):
-        middle = (index + 0.5) * side
-        if index:
-            at = {"x": margin - 4, "y": middle - side + 4}
-            lines.append(tag("text", label, text_anchor="end", **at))
-        if index < count - 1:
-            place = f"translate({margin + middle + 4} {(count - 1) * side + 4}) rotate(-90)"
-            lines.append(tag("text", label, text_anchor="end", transform=place))
-    # The faint ones are most of a wide table's, and are left to the background.
-    squares = (
-        tag(
-            "rect",
-            tag("title", f"{labels[a]} and {labels[b]}: {values[a, b]:.2g}"),
-            x=margin + a * side,
-            y=(b - 1) * side,
-            width=side - 1,
-            height=side - 1,
-            opacity=f"{min(values[a, b] / top, 1):.2f}",
-        )
-        for a, b in np.argwhere(values >= 0.05 * top).tolist()
+    labels = [shortened(name, 22) for name in names]
+
+    def square(a: int, b: int) -> Content:
+        if values[a, b] < 0.05 * top:  # most of a wide table's, which are left to the style sheet
+            return tag("td")
+        title = f"{labels[a]} and {labels[b]}: {values[a, b]:.2g}"
+        return tag("td", title=title, style=_shade(values[a, b] / top))
+
+    rows = (
+        tag("tr", tag("th", labels[b]), (square(a, b) for a in range(b)))
+        for b in range(1, len(names))
     )
-    stairs = f"M{margin} 0" + f"h{side}v{side}" * (count - 1) + f"H{margin}z"
-    size = margin + (count - 1) * side
-    picture = tag(
-        "svg",
-        tag("path", d=stairs, fill="#f3f5f8"),
-        tag("g", squares, class_="link"),
-        tag("g", lines, font_size=11 if side > 10 else 9),
-        viewBox=f"0 0 {size} {size}",
-        width=size,
-        role="img",
-        aria_label="A square for each pair of columns",
-        style="max-width:none",
-    )
-    return tag("div", picture, class_="wide")
+    foot = tag("tr", tag("th"), (tag("th", tag("span", label)) for label in labels[:-1]))
+    kind = "heat stairs" + " fine" * (len(names) > 35)
+    return tag("div", tag("table", rows, foot, class_=kind), class_="scroll")

@@ -1,6 +1,5 @@
 """The page of a synthetic table."""
 
-from collections.abc import Sequence
 from itertools import combinations
 from math import comb
 
@@ -85,6 +84,7 @@ class _Facts:
         }
 
     def cautions(self) -> Content:
+        rules = self._profile.table.schema.rules
         items = {
             "Any one row.": "No row is a person's record, even if it happens to match somebody.",
             **(self._noise() if self._measured else self._net_bound()),
@@ -96,11 +96,7 @@ class _Facts:
             "Explore here. For a figure to quote, ask the data holder for one from epsilean "
             "tabulate, which gives each count, mean or quantile its own margin.",
             "Combinations that cannot occur.": "Rows can be impossible in any way that "
-            + (
-                "the rules below do not forbid."
-                if self._profile.table.schema.rules
-                else "noise allows."
-            ),
+            + ("the rules below do not forbid." if rules else "noise allows."),
             "Totals.": "The number of rows can be noisy, or chosen by the data holder, so use "
             "shares.",
         }
@@ -208,13 +204,12 @@ class _Facts:
 
     def measurements(self) -> Content:
         if not self._measured:
-            count = self._basis.n_queries
+            queries = counted(self._basis.n_queries, "query", "queries")
+            sets = [" × ".join(self._names[c] for c in columns) for columns in sorted(self._sets)]
             return tag(
                 "p",
                 "No count was released. The Net mechanism drew the whole table at random, and "
-                "favoured tables that agree with the data on ",
-                f"{count:,} {'query' if count == 1 else 'queries'}, about ",
-                f"{some([self._joined(columns) for columns in sorted(self._sets)])}.",
+                f"favoured tables that agree with the data on {queries}, about {some(sets)}.",
             )
         rows = (
             [
@@ -254,6 +249,3 @@ class _Facts:
 
     def _points(self, rows: int) -> str:
         return f"{float(f'{100 * rows / self._size:.2g}'):g}"
-
-    def _joined(self, columns: Sequence[int]) -> str:
-        return " × ".join(self._names[column] for column in columns)
