@@ -172,6 +172,7 @@ def test_heavy_repairs_are_warned_of(table):
         ({"init": "k-means++"}, "public starting centres"),
         ({"init": CENTERS[:2]}, r"shape \(3, 2\)"),
         ({"init": CENTERS * np.nan}, "finite"),
+        ({"init": CENTERS + np.inf}, "finite"),
         ({"scale": "no"}, "True or False"),
     ],
 )

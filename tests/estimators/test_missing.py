@@ -6,8 +6,11 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import norm
 
 from epsilean import FederatedKMeans, InputError, KMeans
+from epsilean.algorithms.kmeans.clustering import Region
+from epsilean.algorithms.kmeans.gaps import Gaps
 
 from support.commands import run
 from support.pages import text_of
@@ -157,6 +160,26 @@ def test_a_lone_column_that_every_cluster_lacks_is_saved_and_loaded(tmp_path):
     model = KMeans.load(KMeans(1, schema=schema, **AT_ONE).fit(rows).save(tmp_path / "out"))
     assert np.isnan(model.cluster_centers_).all()
     assert model.transform([[7]]).item() == pytest.approx(2)
+
+
+@pytest.mark.parametrize("method", ["split", "lloyd"])
+@pytest.mark.parametrize("given_as", [np.array, lambda c: pd.DataFrame(c, columns=list("abcd"))])
+def test_released_centres_with_a_gap_can_start_the_next_fit(method, given_as):
+    rows = pd.DataFrame(with_gaps(1), columns=list("abcd"))
+    terms = {"bounds": (0, 100), "method": method, **AT_ONE}
+    first = KMeans(2, **terms).fit(rows).cluster_centers_
+    assert np.isnan(first).sum() == 1
+    second = KMeans(2, init=given_as(first), **terms).fit(rows)
+    assert second.cluster_centers_ == pytest.approx(first, abs=4, nan_ok=True)
+    assert np.isfinite(second.receipt_["parameters"]["init"]).all()
+
+
+@pytest.mark.parametrize(("chance", "is_missing"), [(1e-6, False), (1e-9, True)])
+def test_only_a_count_that_noise_hardly_ever_gives_shows_a_column_as_missing(chance, is_missing):
+    """One cluster and one column is the worst case. Its count of gaps is this far into the tail."""
+    gaps, one = Gaps(Region(np.array([100]))), np.ones((1, 1))
+    gaps.shares(norm.isf(chance) * one, one, counts=np.ones(1), sigma=1)
+    assert gaps.published.item() == is_missing
 
 
 def test_noise_alone_empties_no_centre():

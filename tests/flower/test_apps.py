@@ -91,6 +91,7 @@ def test_the_apps_release_what_the_local_engine_does(sites, unit, neighbors, pub
     assert receipt["outputs"].items() >= expected["outputs"].items()
     assert "roster of sites and the exact totals" in receipt["parameters"]["trust"]
     assert "not against the server" in receipt["parameters"]["trust"]
+    assert "m²" not in receipt["parameters"]["trust"]
 
 
 @pytest.mark.slow
@@ -104,7 +105,10 @@ def test_each_site_groups_its_rows_by_person_as_the_local_engine_does(sites):
     flags = ("--schema", "schema.toml", "-k", 2, "--rho", 50, "--insecure-seed", 3)
     assert run("federated", *sites, *flags, "--person", "who", "--out", "local").exit_code == 0
     assert Path("out/centers.csv").read_text() == Path("local/centers.csv").read_text()
-    assert json.loads(Path("out/receipt.json").read_text())["guarantee"]["unit"] == "person"
+    apart, pooled = (json.loads(Path(f, "receipt.json").read_text()) for f in ("out", "local"))
+    assert apart["guarantee"]["unit"] == "person"
+    assert "rows at m sites has m² times its ρ" in apart["parameters"]["trust"]
+    assert "m²" not in pooled["parameters"]["trust"]
     # A seeded run's page states no guarantee.
     serve(Grid(sites), person="who", rho=50, out="private")
     assert "m²" in Path("private/report.html").read_text(encoding="utf-8")

@@ -58,9 +58,9 @@ def _read_start(init: Any, space: FeatureSpace, k: int) -> FloatArray:
         start = vault.read_public(init, space.schema) if named else np.array(init, float)
     except (TypeError, ValueError):
         start = np.empty(0)
-    if start.shape != shape or not np.isfinite(start).all():
+    if start.shape != shape or np.isinf(start).any() or np.isnan(start).all():
         raise InputError(
             f"init must be public starting centres: finite numbers of shape {shape}, in the "
             "data's own units. Leave it out to let the method choose."
         )
-    return start
+    return space.completed(start)  # an earlier release's centres may have NaN

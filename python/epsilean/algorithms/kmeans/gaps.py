@@ -13,8 +13,9 @@ from epsilean.core.arrays import FloatArray
 
 # In σ, beyond the largest count that noise alone is expected to give.
 _MARGIN = 1
-# With this margin, a complete column is published as missing in under one release in 5,000.
-_SURE_MARGIN = 3
+# With this margin, noise shows a complete column as missing in under one reading in a million.
+# A release has about ten readings, and at most some hundred.
+_SURE_MARGIN = 4
 # A cluster's share of missing values is taken to differ from the whole table's by about this.
 _SHARE_ERROR = 1 / 3
 # In σ. Fewer present values than this may be none at all.
