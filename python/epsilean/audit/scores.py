@@ -87,7 +87,7 @@ def _lowest_bit(values: FloatArray) -> FloatArray:
 
 
 def _finest_bit(matrix: FloatArray) -> FloatArray:
-    """Float noise leaks a little in every entry, and this gathers it."""
+    """Return each run's lowest set bit over all its entries, which float noise can leak through."""
     bits = _lowest_bit(matrix)
     return np.asarray(np.where(bits > 0, bits, np.inf).min(axis=0))
 
@@ -211,7 +211,7 @@ def _placeholder(values: FloatArray) -> float:
 
 
 def _standardizer(first: FloatArray, second: FloatArray) -> Reader:
-    """Centre and scale each column, tame its outliers, and mark where it holds no measurement."""
+    """Centre and scale each column, limit its outliers, and mark its NaNs and placeholders."""
     pooled = np.hstack([first[:, :50_000], second[:, :50_000]])
     missing = np.flatnonzero(np.isnan(pooled).any(axis=1))
     placeholders = np.array([[_placeholder(line)] for line in pooled])

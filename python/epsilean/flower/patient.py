@@ -13,7 +13,7 @@ _LIMIT = "HEARTBEAT_DEFAULT_INTERVAL"
 
 
 def extend_the_limit() -> None:
-    """Each module that has imported the constant holds its own copy."""
+    """Set the time limit in every Flower module, since each holds its own copy."""
     for name, module in list(sys.modules.items()):
         if name.startswith("flwr.") and _LIMIT in vars(module):
             setattr(module, _LIMIT, START_SECONDS)

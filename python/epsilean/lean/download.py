@@ -78,7 +78,7 @@ def _watch(progress: _Progress, patience: float) -> NoReturn:
 
 
 def _end_with_the_parent() -> NoReturn:
-    """The system closes standard input however the parent ends."""
+    """Exit when standard input closes, which it does however the parent process ends."""
     os.read(0, 1)
     os._exit(1)
 

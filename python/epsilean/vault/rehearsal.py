@@ -1,4 +1,4 @@
-"""Loads and compiles what a release will run, on made-up rows, so that it fails before a charge."""
+"""Loads and compiles what a release will run, on made-up rows, so that any failure is uncharged."""
 
 from dataclasses import dataclass
 from fractions import Fraction

@@ -119,7 +119,7 @@ class _Guided:
         return Spend(Budget(rho=self.splitter.spend(share)), bound)
 
     def _locate(self) -> Leaves:
-        """Estimate the rows' mean, number and spread, widening the search until it holds them."""
+        """Estimate the rows' mean, number and spread, widening the radius to hold the rows."""
         mean = self.server_rows.mean(axis=0, keepdims=True)
         spread = float(np.linalg.norm(self.server_rows - mean, axis=1).mean())
         radius = _FIRST_RADIUS * spread if spread > 1 else _BLIND_RADIUS

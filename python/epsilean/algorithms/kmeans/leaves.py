@@ -1,4 +1,4 @@
-"""What the split method believes about its clusters, and how a noisy reading changes that.
+"""The split method's estimates of its clusters, and their update from a noisy step.
 
 Nothing here asks about the rows, so nothing here costs any privacy.
 """
@@ -61,7 +61,7 @@ class Leaves:
     def halved(
         self, which: IntArray, shape: Shape, region: Region, rng: np.random.Generator
     ) -> "Leaves":
-        """Cut some clusters in two along random directions, which favour the roomiest axes.
+        """Cut some clusters in two along random directions, which favour axes of high variance.
 
         The new centres go where the halves' means would be if the cluster were a Gaussian.
         """

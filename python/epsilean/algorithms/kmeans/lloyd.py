@@ -107,7 +107,7 @@ def lloyd_steps(
 
 
 def _marks(region: Region) -> IntArray:
-    """In a box, marks as long as the limits clip no row. In a ball, half as long clip little."""
+    """Return each feature's mark: its limit in a box, which clips no row, and less in a ball."""
     corner = float(np.linalg.norm(region.limits))
     scale = 1 if corner <= LATTICE_RADIUS else LATTICE_RADIUS / corner / 2
     return np.asarray(region.limits * scale, np.int64)

@@ -59,7 +59,7 @@ Measure = Callable[[Clipping, Fraction], NoisyStep]
 
 
 def measure_rows(gate: Gate) -> Measure:
-    """Read through a gate whose unit is a row.
+    """Return the function that asks for a noisy Lloyd step, when the unit is a row.
 
     A mean's squared error is about `width / sums' ρ + move² / counts' ρ`. For a move of half a
     radius, that is least when the sums get 2·√width times as much as the counts.
@@ -88,7 +88,7 @@ def _count_weight(size: float, n_clusters: int, width: int) -> float:
 
 
 def measure_clients(gate: Gate, census: Census) -> Measure:
-    """Read through a gate whose unit is a client.
+    """Return the function that asks for a noisy Lloyd step, when the unit is a client or a person.
 
     A client's sums, counts and spreads are scaled down together, so a reading is that of rows
     with smaller weights, and its means need no correction for the clipping.

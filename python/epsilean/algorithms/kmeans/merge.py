@@ -26,7 +26,7 @@ def weighted_kmeans(
 
 
 def _seeds(between: FloatArray, weights: FloatArray, k: int, rng: np.random.Generator) -> list[int]:
-    """Greedy k-means++: of a few points drawn by their cost, take the one that saves most."""
+    """Greedy k-means++: of a few points drawn by their cost, take the one that lowers it most."""
     seeds = [int(rng.choice(len(weights), p=weights / weights.sum()))]
     distances = between[seeds[0]]
     for draws in rng.random((k - 1, 2 + int(np.log(k)))):

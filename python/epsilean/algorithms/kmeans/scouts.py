@@ -27,7 +27,7 @@ def scout_posts(
     """Return candidate centres near each cluster, and far from the overall mean in `whole`."""
 
     def about(centers: FloatArray, distance: float, most: int, clearance: float) -> FloatArray:
-        """Go up or down one column from some of the centres."""
+        """Return points at `distance` from some of the centres, each along one feature."""
         ways = 2 * region.width
         owners, chosen = np.divmod(rng.permutation(len(centers) * ways)[:most], ways)
         posts = centers[owners]

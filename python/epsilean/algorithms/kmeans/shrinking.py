@@ -1,4 +1,4 @@
-"""How much of a noisy move to believe. Nothing here costs any privacy."""
+"""The factors by which a centre's noisy move is shrunk. Nothing here costs any privacy."""
 
 import numpy as np
 

@@ -156,7 +156,7 @@ class Splitter:
         self._longest_mark = _LONGEST_MARKS / 2
 
     def locate(self) -> Leaves:
-        """Close in on the mean and the spread, however loose the bounds are."""
+        """Estimate the rows' mean and spread, however loose the bounds are."""
         # Rows scattered evenly over a box are this far from its middle.
         spread = np.array([LATTICE_RADIUS / sqrt(3)])
         root, share = Leaves(np.zeros((1, self.region.width)), np.ones(1), spread), _FIRST_SHARE
@@ -333,7 +333,7 @@ class Splitter:
         return int(min(capacity / _LEAST_CLARITY, _LEAVES_PER_CLUSTER * k))
 
     def _radii(self, leaves: Leaves, share: float) -> FloatArray:
-        """Trade the bias of clipping against noise.
+        """Return each leaf's clipping radius, which balances bias against noise.
 
         In d dimensions, distances vary by about 1/√d of the spread. The radius is one spread at
         ample clarity, and takes in that much more for each doubling of the clarity.
@@ -345,7 +345,7 @@ class Splitter:
         return np.asarray(leaves.spreads * np.maximum(radii, harmless))
 
     def _marks(self, leaves: Leaves, radii: IntArray, share: float) -> IntArray:
-        """Trade the noise in the shares of missing values against clipping the rows with gaps."""
+        """Return each leaf's marks. Longer ones count gaps better, but get more rows clipped."""
         widths = self._gaps.widths
         sigma = self.blur(share) / sqrt(self.region.width)
         needed = sigma / (_GAPS_ERROR * np.maximum(leaves.counts, 1))
@@ -366,7 +366,7 @@ class Splitter:
         return replace(reading, sums=sums)
 
     def _halve(self, leaves: Leaves, most: int, among: NDArray[np.bool_] | bool) -> Leaves:
-        """Halve the costliest of those that are `among` the candidates."""
+        """Halve up to `most` of the leaves that `among` marks, the costliest first."""
         order = np.argsort(-leaves.costs, kind="stable")
         which = order[np.broadcast_to(among, len(leaves))[order]][: max(most, 0)]
         return leaves.halved(which, self._shape(leaves), self.region, self.rng)

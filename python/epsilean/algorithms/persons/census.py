@@ -98,7 +98,7 @@ def census_of(gate: Gate, all_rows: RowStatistic, budget: Budget) -> Census:
 
 
 def _full_bins(heights: FloatArray, floor: float, excess: float) -> NDArray[np.bool_]:
-    """Mark the runs of bins that stand out. One empty bin, far up, taken for full would ruin all.
+    """Mark the runs of bins that are above the noise. A false high bin would inflate the bound.
 
     A run's score is the sum of `height - floor`. The best runs are taken while they pass `excess`.
     """

@@ -39,7 +39,7 @@ _KEPT_DEVIATION = 0.15
 
 
 class AsRows:
-    """A gate for rows in groups, in front of one for persons.
+    """Presents a gate whose unit is a person as a gate whose unit is a group of rows.
 
     Each person's whole table is clipped, so a person with many rows still counts with all of them,
     at a lower weight. Each noisy table is then scaled up to the census's number of rows. A
@@ -86,7 +86,7 @@ class AsRows:
         return rows if self._pure else sqrt(rows + _SAME_CELL * rows * (rows - 1))
 
     def _choose_most_rows(self) -> float:
-        """Weigh the bias of clipping against the noise."""
+        """Return the limit on a person's rows that balances the bias of clipping against noise."""
         census, left = self._census, self._gate.remaining
         unit_noise = sqrt(2) / left.epsilon if self._pure else 1 / sqrt(2 * left.rho)
 

@@ -1,4 +1,4 @@
-"""What the answers so far suggest about each group's quantile. No proved margin rests on it.
+"""A posterior for each group's quantile, given the answers so far. No proved margin rests on it.
 
 A *place* is the logit of a rank among all the column's values. A group's own distribution is taken
 to be logistic in the place, with an unknown slope: 1 if it is like the whole, more if narrower.

@@ -30,7 +30,7 @@ def look_at(meter: Meter, numbers: Numbers, budget: float) -> Look:
     stop = meter.left - 0.45 * budget
 
     def count(edges: IntArray, share: float) -> tuple[FloatArray, float]:
-        """Return the counts that can be believed, in standard deviations, and one of those."""
+        """Return the counts over σ, with 0 for any that noise explains, and σ."""
         counts, deviation = meter.count_codes(numbers.column, edges[1:], share)
         counts = counts[:-1] / deviation
         full = counts > meter.threshold(FALSE_BIN / len(counts))
@@ -164,7 +164,7 @@ class Sizes:
 
 
 def evening(sizes: FloatArray) -> FloatArray:
-    """Return radii that move a person's bound from large groups to small ones, which need it.
+    """Return each group's radius, which gives small groups more of a person's bound.
 
     The power 0.4 is about the best for the error of means, averaged over the rows.
     """

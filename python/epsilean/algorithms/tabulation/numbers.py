@@ -85,7 +85,7 @@ class Look:
 
     @property
     def spread(self) -> float:
-        """The mean distance from the centre. If all look alike, the rest may be anywhere."""
+        """The values' mean distance from the centre, or a guess from the bounds if that is 0."""
         if self.rare:
             return self.rare
         grid, distance = self.numbers.grid, float(np.abs(self._sample - self.center).mean())

@@ -1,4 +1,4 @@
-"""What the other groups say about a group that noise hides: a model with one effect a category."""
+"""Predicts a noisy group's value from the others, by a model with one effect for each category."""
 
 from collections.abc import Sequence
 

@@ -28,7 +28,7 @@ def _recorded(
 
 
 def _repeated(recorded: Outcome) -> Outcome:
-    """Ask Lean itself, since an index is a file that anyone can edit."""
+    """Have Lean check the proofs now, since anyone can edit the index file."""
     name = "Proofs, by Lean now"
     if recorded.outcome == "failed":
         return Outcome(name, "skipped", "The index must be current first.")

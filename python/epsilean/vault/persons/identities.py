@@ -70,7 +70,7 @@ def as_text(cells: Any) -> pa.ChunkedArray:
 
 
 def _require_exact(floats: NDArray[Any]) -> None:
-    """A rounded ID would differ from the same ID in a table that holds it as an integer."""
+    """Refuse floats that may be rounded IDs, which would differ from the same IDs as integers."""
     if (np.spacing(np.abs(floats[np.isfinite(floats)])) > 1).any():
         raise InputError(
             "The IDs are floating-point numbers that are too large to keep all their digits. "

@@ -41,7 +41,7 @@ def read_arrow(reader: CellReader, array: Any) -> Cells:
 
 
 def with_stored_type(array: Any, field: Any) -> Any:
-    """Make periods again of what Arrow loads as bare integers until pandas has been put to use."""
+    """Restore the type of pandas periods, which Arrow may load as plain integers."""
     metadata = field.metadata or {}
     if metadata.get(b"ARROW:extension:name") != b"pandas.period":
         return array
@@ -129,7 +129,7 @@ def _read_numerals(reader: CellReader, text: Any) -> Cells:
 
 
 def _cast_finite(text: Any, *, doubts_mark: bool) -> NDArray[np.float64]:
-    """Parse the cells that Arrow's cast can, as most are. Any other is NaN, and perhaps more."""
+    """Parse cells with Arrow's cast. Each that it cannot parse is NaN, and so may others be."""
     _, offsets, content = text.buffers()
     bounds = np.frombuffer(offsets, np.int64, len(text) + 1, 8 * text.offset)
     # One bad cell fails a whole cast. So skip words and empty cells, and cast a stretch at a time.

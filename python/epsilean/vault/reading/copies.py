@@ -60,7 +60,7 @@ def require_no_copies(names: Sequence[str], tables: Sequence[IntArray]) -> None:
 
 
 def _marks(table: Any) -> Iterator[Hashable]:
-    """Yield what only the same table, or a copy of a text file, has too."""
+    """Yield keys that a table shares only with itself, or with a copy of its text file."""
     if not isinstance(table, str | os.PathLike):
         if is_partitioned(table) or length_hint(table) >= VARIED_ROWS:
             yield id(table)

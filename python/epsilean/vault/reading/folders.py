@@ -98,7 +98,7 @@ def _refuse_log(folder: Path) -> None:
 
 
 def _has_dead_commits(folder: Path) -> bool:
-    """Databricks logs every write, even a plain export. Look for a file that it disowns."""
+    """Tell whether Databricks' commit files list a part as removed, or as never committed."""
     try:
         commits = [json.loads(file.read_bytes()) for file in folder.glob("_committed_[0-9]*")]
         added, removed = ({n for c in commits for n in c[key]} for key in ("added", "removed"))

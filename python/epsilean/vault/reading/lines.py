@@ -114,7 +114,7 @@ class TextFile:
             ) from None
 
     def _wide_encoding(self, start: bytes) -> str | None:
-        """Without a header the first bytes are someone's row, so they may not choose it."""
+        """Return UTF-16, UTF-32 or None. Without a header, only the schema may decide."""
         if self._has_header:
             return wide_encoding(start)
         if codecs.lookup(self.encoding).name.startswith(("utf-16", "utf-32")):

@@ -104,7 +104,7 @@ class ParquetFiles(StoredTable):
 
 
 def _require_no_copies(marks: dict[Path, Hashable]) -> None:
-    """Refuse parts with equal marks that start with the same varied rows. One column goes first."""
+    """Refuse parts with equal marks and the same varied first rows. One column is tried first."""
     for width in (1, None):
         counts = Counter(marks.values())
         heads = {part: _head(part, width) for part, mark in marks.items() if counts[mark] > 1}

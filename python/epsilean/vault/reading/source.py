@@ -106,7 +106,7 @@ class Totals:
             self._rows[label] = row
 
     def require_none(self, rows: int) -> None:
-        """A label that recurs is a category, and one deep inside the table is someone's name."""
+        """Refuse a label of totals near either end, unless it recurs, as a category would."""
         for label, row in self._rows.items():
             if self._counts[label] == 1 and min(row, rows - row) <= _SCREEN:
                 raise InputError(

@@ -171,7 +171,7 @@ def _has(sheet: Any, wanted: Sequence[str] | None) -> bool:
 
 
 def _is_bare(cell: Any) -> bool:
-    """A formula whose saved value is empty text has the type of text."""
+    """Tell whether a stored cell has no saved value. Empty text counts as a value."""
     return cell is not EMPTY_CELL and cell.value is None and cell.data_type == "n"
 
 
