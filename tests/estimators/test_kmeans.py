@@ -174,6 +174,7 @@ def test_heavy_repairs_are_warned_of(table):
         ({"init": CENTERS * np.nan}, "finite"),
         ({"init": CENTERS + np.inf}, "finite"),
         ({"scale": "no"}, "True or False"),
+        ({"insecure_seed": True}, "insecure_seed must be a whole number"),
     ],
 )
 def test_a_mistake_is_named_and_costs_nothing(tmp_path, options, cause):

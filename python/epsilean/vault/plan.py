@@ -199,7 +199,7 @@ def _read_seed(terms: Terms) -> int | None:
     # False is a whole number to Python, but whoever writes it means no seed.
     if seed is None or seed is False or seed is np.False_:
         return None
-    if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**64:
+    if seed is True or not isinstance(seed, Integral) or not 0 <= int(seed) < 2**64:
         raise InputError(f"insecure_seed must be a whole number from 0 to 2**64 - 1, not {seed!r}.")
     if terms.ledger is not None:
         raise InputError(
