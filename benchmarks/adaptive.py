@@ -1,20 +1,23 @@
 """Whole census tables by the adaptive method: their errors, and the time and memory that they take.
 
 Run with `python benchmarks/adaptive.py --data DIR [--peer SCRIPT] [--old DIR] [PART...]`. The data
-is `adult.csv`, `acs-2019.csv` and `acs-dictionary.json`, and `--old` is the `python` folder of an
-earlier release. Errors are means over seeded runs, and times are CPU seconds after one small run to
-warm up. Exits with 1 on a missed target.
+is `adult.csv`, `adult.toml`, `acs-2019.csv` and `acs-dictionary.json`, and `--old` is the `python`
+folder of an earlier release. Errors are means over seeded runs, and times are CPU seconds after one
+small run to warm up. Exits with 1 on a missed target.
 
 A peer is a Python file with `Curator(codes, rho, generator)`, and with
 `synthesize(curator, sizes, ordered, generator)`, which returns rows of codes.
 """
 
 import argparse
+import json
 import os
+import pickle
 import resource
 import subprocess
 import sys
 import time
+import tomllib
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
@@ -25,6 +28,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from census import ACS_WEIGHTS, BINS, Census, distances, load
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from epsilean import synthesize
@@ -172,8 +176,19 @@ def scale(options: argparse.Namespace) -> bool:
     return linear and small
 
 
+def by_earlier_release(function: Callable[..., Any], *arguments: Any, old: Path) -> Any:
+    """Call one of this file's functions in a process that imports the release in `old`."""
+    script = (
+        "from adaptive import *; seconds_for(100, 2, 1); "
+        f"print(json.dumps({function.__name__}(*pickle.load(sys.stdin.buffer))))"
+    )
+    env = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, [old, Path(__file__).parent]))}
+    command = [sys.executable, "-c", script]
+    return json.loads(subprocess.check_output(command, input=pickle.dumps(arguments), env=env))
+
+
 def million_rows(folder: Path) -> tuple[float, float]:
-    """Return the CPU seconds that a million rows drawn from Adult take, and the pairs' error."""
+    """Return the CPU seconds and the pairs' error of one run on a million rows drawn from Adult."""
     table = load(folder, "adult")
     frame = table.frame.sample(10**6, replace=True, random_state=0)
     start = time.process_time()
@@ -189,52 +204,114 @@ def million(options: argparse.Namespace) -> bool:
     print(f"A million rows of Adult: {seconds:.1f} s, and pairs are off by {error:.4f}.")
     if options.old is None:
         return True
-    script = (
-        "from adaptive import *; seconds_for(100, 2, 1); print(*million_rows(Path(sys.argv[1])))"
-    )
-    path = os.pathsep.join(map(str, [options.old, Path(__file__).parent]))
-    printed = subprocess.check_output(
-        [sys.executable, "-c", script, options.data], env=os.environ | {"PYTHONPATH": path}
-    )
-    before, error = map(float, printed.split())
+    before, error = by_earlier_release(million_rows, options.data, old=options.old)
     met = seconds <= before / 2
     print(f"The earlier release: {before:.1f} s, and {error:.4f}. Half the time: {verdict(met)}")
     return met
 
 
-def relations(options: argparse.Namespace) -> bool:
-    """Set groups' means and regressions on all 24 ACS columns beside the real ones."""
-    frame = pd.read_csv(options.data / "acs-2019.csv", dtype=str)
-    schema = load(options.data, "acs").columns
-    schema |= {name: {"min": 0, "max": 9_999, "integer": True} for name in ACS_WEIGHTS}
-    runs = (
-        synthesize(frame, schema=schema, insecure_seed=s, **BUDGET) for s in range(options.runs)
-    )
-    real, *made = (
-        table.apply(pd.to_numeric, errors="coerce").astype(float)
-        for table in (frame, *(run.table for run in runs))
-    )
-    print("| Figure | Synthetic over real | Target |\n|---|---|---|")
-    all_met = True
-    for name, (figure, low, high) in FIGURES.items():
-        ratio = np.median([figure(table) / figure(real) for table in made])
-        all_met &= (met := low <= ratio <= high)
-        print(f"| {name} | {ratio:.2f} | {low} to {high}: {verdict(met)} |")
-    return all_met
+def least_squares(outcome: Any, *terms: Any) -> Any:
+    return LinearRegression().fit(np.column_stack(terms), outcome).coef_
 
 
-def income_coefficients(table: pd.DataFrame) -> Any:
-    t = table[(table.PINCP > 0) & table.AGEP.between(25, 64) & table.EDU.notna()]
+def income_coefficients(acs: pd.DataFrame) -> Any:
+    t = acs[(acs.PINCP > 0) & acs.AGEP.between(25, 64) & acs.EDU.notna()]
     age, schooling = (t.AGEP - 45) / 10, [t.EDU.isin([7, 8]), t.EDU == 9, t.EDU >= 10]
-    terms = [np.ones(len(t)), age, age**2, t.SEX == 2, *schooling, t.RAC1P == 2, t.DPHY == 1]
-    return np.linalg.lstsq(np.column_stack(terms), np.log(t.PINCP))[0][1:]
+    traits = t.SEX == 2, t.RAC1P == 2, t.DPHY == 1
+    return least_squares(np.log(t.PINCP), age, age**2, *schooling, *traits)
 
 
-FIGURES: dict[str, tuple[Callable[[pd.DataFrame], Any], float, float]] = {
-    "Coefficients of log income": (income_coefficients, 0.9, 1.1),
-    "Mean income with no diploma": (lambda t: t.PINCP[t.EDU <= 4].mean(), 0.7, 1.3),
-    "Hearing difficulty from 75": (lambda t: (t.DEAR[t.AGEP >= 75] == 1).mean(), 0.7, 1.3),
+def other_coefficients(acs: pd.DataFrame) -> Any:
+    """Regress the adults' ratio of income to poverty, owning a home, and difficulty in walking."""
+    t = acs[(acs.AGEP >= 18) & acs.POVPIP.notna() & acs.EDU.notna()]
+    married, black, walking = t.MSP == 1, t.RAC1P == 2, t.DPHY == 1
+    return np.r_[
+        least_squares(t.POVPIP, t.AGEP, t.EDU, married, black, t.OWN_RENT == 2, walking),
+        least_squares(t.OWN_RENT == 1, t.AGEP, t.POVPIP, married, t.DENSITY > 5000, black),
+        least_squares(walking, t.AGEP, t.EDU, t.POVPIP, t.DREM == 1, t.DEAR == 1),
+    ]
+
+
+def logit_coefficients(adult: pd.DataFrame) -> Any:
+    numbers = adult[["age", "education_num", "hours_per_week"]].astype(float) / 10
+    married = adult.marital_status == "Married-civ-spouse"
+    terms = np.column_stack([numbers, adult.sex == "Female", adult.race == "Black", married])
+    return LogisticRegression(C=np.inf, max_iter=500).fit(terms, adult.income == ">50K").coef_[0]
+
+
+def impossible_share(acs: pd.DataFrame) -> float:
+    """Return the share of the rows that contradict NIST's dictionary. No real row does."""
+    child, toddler, in_group_quarters = acs.AGEP < 15, acs.AGEP < 5, acs.HOUSING_TYPE > 1
+    faults = [
+        *(child != acs[name].isna() for name in ("PINCP", "PINCP_DECILE", "MSP")),
+        *(child & acs[name].notna() for name in ("INDP_CAT", "DVET")),
+        *(toddler != acs[name].isna() for name in ("DPHY", "DREM")),
+        (acs.AGEP < 3) != acs.EDU.isna(),
+        acs.NOC >= acs.NPF,
+        in_group_quarters != (acs.OWN_RENT == 0),
+        in_group_quarters & acs.NPF.notna(),
+    ]
+    return float(np.any(faults, axis=0).mean())
+
+
+# Each figure's table, and the least and the most that it may be as a multiple of the real one.
+FIGURES: dict[str, tuple[str, Callable[[pd.DataFrame], Any], float, float]] = {
+    "Eight coefficients of log income, on ACS": ("acs", income_coefficients, 0.9, 1.1),
+    "Sixteen coefficients of three other regressions": ("acs", other_coefficients, 0.9, 1.1),
+    "Mean income with no diploma": ("acs", lambda t: t.PINCP[t.EDU <= 4].mean(), 0.7, 1.3),
+    "Hearing difficulty at 75 and over": (
+        "acs",
+        lambda t: (t.DEAR[t.AGEP >= 75] == 1).mean(),
+        0.7,
+        1.3,
+    ),
+    "Six coefficients of a logit, on Adult": ("adult", logit_coefficients, 0.95, 1.1),
 }
+
+
+def relation_figures(folder: Path, runs: int) -> list[float]:
+    """Return the median ratio of each of `FIGURES`, and then the mean share of impossible rows."""
+
+    def real_and_synthetic(name: str, schema: Any) -> list[pd.DataFrame]:
+        real = pd.read_csv(folder / name, dtype=str)
+        made = (synthesize(real, schema=schema, insecure_seed=s, **BUDGET) for s in range(runs))
+        return [real, *(release.table for release in made)]
+
+    command = [sys.executable, "-m", "epsilean", "schema", folder / "acs-2019.csv"]
+    draft = subprocess.check_output([*command, "--dictionary", folder / "acs-dictionary.json"])
+    acs = real_and_synthetic("acs-2019.csv", tomllib.loads(draft.decode()))
+    tables = {
+        "acs": [table.apply(pd.to_numeric, errors="coerce").astype(float) for table in acs],
+        "adult": real_and_synthetic("adult.csv", folder / "adult.toml"),
+    }
+    ratios = []
+    for name, figure, _, _ in FIGURES.values():
+        real, *made = map(figure, tables[name])
+        ratios.append(float(np.median(np.divide(made, real))))
+    return [*ratios, float(np.mean([*map(impossible_share, tables["acs"][1:])]))]
+
+
+def relations(options: argparse.Namespace) -> bool:
+    """Set regressions and groups' means beside the real ones. The ACS schema has no rules."""
+    columns = {"Synthetic over real": relation_figures(options.data, options.runs)}
+    if options.old is not None:
+        columns["The earlier release"] = by_earlier_release(
+            relation_figures, options.data, options.runs, old=options.old
+        )
+    *ratios, impossible = zip(*columns.values(), strict=True)
+    print(f"| Figure | {' | '.join(columns)} | Target |\n{'|---' * (len(columns) + 2)}|")
+    all_met = True
+    for (name, (_, _, low, high)), found in zip(FIGURES.items(), ratios, strict=True):
+        all_met &= (met := low <= found[0] <= high)
+        shown = " | ".join(f"{ratio:.2f}" for ratio in found)
+        print(f"| {name} | {shown} | {low} to {high}: {verdict(met)} |")
+    met = options.old is None or impossible[0] <= impossible[1] / 2
+    target = "" if options.old is None else f"half: {verdict(met)}"
+    shown = " | ".join(f"{share:.1%}" for share in impossible)
+    print(f"| Impossible rows on ACS, as a share | {shown} | {target} |")
+    return all_met and met
+
+
 PARTS: dict[str, Callable[[argparse.Namespace], bool]] = {
     "accuracy": accuracy,
     "values": partial(accuracy, values=True),

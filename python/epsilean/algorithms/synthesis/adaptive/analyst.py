@@ -31,9 +31,9 @@ from epsilean.core.statistics import MarginalScore, RecodedCounts
 _COLUMNS_SHARE, _MAX_COLUMNS_SHARE = 0.15, 0.25
 # Choosing a table takes this share of its budget. A choice is cheap in ρ, which is ε²/8.
 _SELECTION_SHARE, _PURE_SELECTION_SHARE = 0.08, 0.25
-# A round has a table for every 4 columns. Its tables share no column, so that twins such as a code
-# and its name are not paid for twice. So 20 rounds measure each column about 10 times.
-_COLUMNS_PER_TABLE, _ROUNDS, _MIN_ROUNDS, _MAX_ROUNDS = 4, 20, 6, 40
+# A round has a table for every 3 columns. Its tables share no column, so that twins such as a code
+# and its name are not paid for twice. So 20 rounds measure each column about 14 times.
+_COLUMNS_PER_TABLE, _ROUNDS, _MIN_ROUNDS, _MAX_ROUNDS = 3, 20, 6, 40
 # The signal is n√ρ over this, so 1 for 32,000 rows at ε = 1, δ = 1e-6.
 _UNIT_SIGNAL = 5000
 # A bin with fewer rows than this many deviations would be lost in the noise of any pair.
@@ -44,9 +44,7 @@ _ALL_BINS, _MIN_BINS, _MAX_BINS = 2400, 12, 256
 _ORDERED_BINS = 36
 # The fits differ where the counts leave the model open, so their pool is better than any one.
 # More rounds each move the model less and leave less open, so they get fewer steps and fits.
-_ROUND_STEPS, _FINAL_STEPS, _FITS = 25, 90, 7
-# Between rounds the prior is weaker, or a strong relation would stay misfitted and be chosen again.
-_ROUND_CAUTION = 0.67
+_ROUND_STEPS, _FINAL_STEPS, _FITS = 20, 70, 7
 # A rare trait's relations are small in rows, so they never seem the most wrong. Every column is
 # owed this many pairs. Their errors differ little, so choosing one costs this many usual choices.
 _OWED_PAIRS, _CAREFUL_CHOICE = 2, 3
@@ -126,7 +124,7 @@ def _learn(
         # Groups improve as the model learns, but new ones cost the curator a pass over the rows.
         if turn % (rounds // 3 + 1) == 0:
             candidates = Candidates(model, binnings, task.wanted, n_rows / deviation, generator)
-        errors = candidates.errors(model, n_rows, deviation)
+        errors = candidates.errors(model, meter, deviation)
         free = np.ones(len(candidates.tables), np.bool_)
         for place in range(batch):
             allowed, price = free if free.any() else ~free, choosing
@@ -146,13 +144,14 @@ def _learn(
             (noisy,) = meter.measure([recodings], [each - price])
             counts = noisy.counts[tuple(slice(view.size) for view in views)]
             model.observe(views, counts / n_rows, (noisy.deviation / n_rows) ** 2)
-        model.fit(round(_ROUND_STEPS * effort), _ROUND_CAUTION)
+        model.fit(round(_ROUND_STEPS * effort))
     fits = [model.fit(_FINAL_STEPS)]
     while len(fits) < _FITS * effort**2:
         model.shake()
         fits.append(model.fit(_FINAL_STEPS))
-    pool = np.hstack(fits)
-    return Model(model.firsts, pool, pair_shares(pool, model.firsts, deviation / n_rows)), binnings
+    pool, ordered = np.hstack(fits), [variable.ordered for variable in domain.variables]
+    pairs = pair_shares(pool, model.firsts, ordered, deviation / n_rows)
+    return Model(model.firsts, pool, pairs), binnings
 
 
 def _batch(width: int) -> int:

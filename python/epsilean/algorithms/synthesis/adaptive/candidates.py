@@ -5,16 +5,18 @@ from itertools import combinations, product
 from math import comb, prod
 
 import numpy as np
+from scipy.special import ndtri
 
 from epsilean.algorithms.synthesis.adaptive.binning import Binning
+from epsilean.algorithms.synthesis.adaptive.meter import Meter
 from epsilean.algorithms.synthesis.adaptive.mixture import Layout, Mixture, View
 from epsilean.core.arrays import FloatArray, IntArray
 from epsilean.core.statistics import MarginalErrors, RecodedCounts
 
 Columns = tuple[int, ...]
 
-# Coarser views of a column have this many groups: each makes a pair's cells about 6 times fewer.
-_LEVELS = (4, 10, 25)
+# Coarser views of a column have this many groups: each makes a pair's cells about 7 times fewer.
+_LEVELS = (5, 14)
 # Bounds on the time and memory of one round. The largest tables go first, as the noisiest.
 _MAX_TRIPLES, _MAX_CELLS, _MAX_TABLE_CELLS = 2_000, 2_000_000, 10_000
 # A pair of this many cells or fewer can show the relations of a rare value through the noise.
@@ -24,10 +26,15 @@ _PLENTY = 8
 # The error of a triple counts less than a pair's, since most analyses need pairs.
 # If queries are given, a table that they do not need must be 4 times as wrong to be chosen.
 _WEIGHT, _TRIPLE_WEIGHT, _OTHER_WEIGHT = 20, 14, 5
+# What stays wrong after a measurement is mostly beyond the model, so such columns count this much.
+_MEASURED_WEIGHT = 0.7
 # Noise adds 0.8 deviations to a count's error. The fit removes over half, by pooling the tables.
-_NOISE_PENALTY = 0.35
+_NOISE_PENALTY = 0.32
 # Ward's cost has this floor, so that with no relation known yet, groups come out equally heavy.
 _WARD_FLOOR = 0.3
+# Ordered bins also differ by their normal scores, times this. That keeps the tails apart, where
+# the model has seen no difference yet but thresholds and a regression's leverage lie.
+_RANK_WEIGHT = 1.2
 
 
 class Candidates:
@@ -66,14 +73,17 @@ class Candidates:
             for view in table:
                 self.uses[view.column, number] = True
 
-    def errors(self, model: Mixture, n_rows: float, deviation: float) -> MarginalErrors:
+    def errors(self, model: Mixture, meter: Meter, deviation: float) -> MarginalErrors:
         """Score a table by how far the model is from it, less what noise would leave wrong."""
-        expected = n_rows * self._layout.predict(model.shares).astype(np.float64)
+        expected = meter.n_rows() * self._layout.predict(model.shares).astype(np.float64)
         # Noise costs little in a cell that is nearly empty, since the fit keeps it so.
         noise = np.minimum(deviation, expected + 0.02 * deviation)
         penalties = _NOISE_PENALTY * np.add.reduceat(noise, self.counts.offsets[:-1])
-        whole = (np.rint(np.minimum(x, 2.0**36)).astype(np.int64) for x in (expected, penalties))
-        return MarginalErrors(self.counts, next(whole), next(whole), self._weights)
+        measured = {frozenset(one.column for one in table.recodings) for table in meter.tables}
+        again = [frozenset(view.column for view in table) in measured for table in self.tables]
+        weights = self._weights * np.where(again, _MEASURED_WEIGHT, 1)
+        terms = (np.rint(np.minimum(x, 2.0**36)) for x in (expected, penalties, weights))
+        return MarginalErrors(self.counts, *(term.astype(np.int64) for term in terms))
 
 
 def _list_tables(
@@ -121,6 +131,8 @@ def _views(model: Mixture, binnings: Sequence[Binning]) -> list[list[View]]:
         given = shares[own] @ shares.T / (shares.shape[1] * mass[own, None])
         profiles = (given - mass) / np.sqrt(mass)
         profiles[:, own] = 0
+        if binning.variable.ordered:
+            profiles[:, first] = _RANK_WEIGHT * ndtri((mass[own].cumsum() - mass[own] / 2) / mass[own].sum())
         levels = _ward(mass[own].copy(), profiles @ profiles.T, binning)
         views.append([View(binning.column, groups) for groups in levels])
     return views

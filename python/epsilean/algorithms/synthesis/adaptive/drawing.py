@@ -15,8 +15,8 @@ from epsilean.algorithms.synthesis.adaptive.steps import Steps
 from epsilean.core.arrays import IntArray
 
 # Independent rows would add a sampling error as large as the noise's. So rows are drawn again,
-# and a pair of values that is short by a share x of its count gains 6x in log odds.
-_SWEEPS, _STIFFNESS = 4, 6
+# and a pair of values that is short by a share x of its count gains 10x in log odds.
+_SWEEPS, _STIFFNESS = 4, 10
 # The sampling error of n rows is about √n, so this many can make up for that of ten million.
 _MAX_REDRAWN = 100_000
 _ROWS_AT_ONCE = 1 << 14

@@ -16,8 +16,8 @@ from epsilean.core.arrays import IntArray
 Floats = NDArray[np.float32]
 Arguments = ParamSpec("Arguments")
 
-# Adam's running means forget at these rates.
-FORGET_FIRST, FORGET_SECOND = 0.1, 0.02
+# Adam's running means forget at these rates. At the usual ones, a fit takes four times the steps.
+_FORGET_FIRST, _FORGET_SECOND = 0.2, 0.15
 # The log of the odds against a value that breaks a rule.
 _BARRIER = 1e4
 _TYPES = {"s": "f4", "v": "f4[::1]", "m": "f4[:, ::1]", "i": "i8[::1]", "j": "i8[:, ::1]"}
@@ -122,14 +122,16 @@ def through_softmax(
                 gradient[value, k] = (gradient[value, k] - means[k]) * shares[value, k]
 
 
-@_kernel("mvss")
-def adam(state: Floats, gradient: Floats, decay: np.float32, rate: np.float32) -> None:
-    """Take one step. `state` holds the parameters, and then the two running means."""
-    parameters, first, second = state[0], state[1], state[2]
+@_kernel("vmvss")
+def adam(
+    parameters: Floats, means: Floats, gradient: Floats, decay: np.float32, rate: np.float32
+) -> None:
+    """Take one step. `means` holds the running means of the gradient and of its square."""
+    first, second = means[0], means[1]
     for i in range(len(gradient)):
         slope = gradient[i] + decay * parameters[i]
-        first[i] += np.float32(FORGET_FIRST) * (slope - first[i])
-        second[i] += np.float32(FORGET_SECOND) * (slope * slope + np.float32(1e-16) - second[i])
+        first[i] += np.float32(_FORGET_FIRST) * (slope - first[i])
+        second[i] += np.float32(_FORGET_SECOND) * (slope * slope + np.float32(1e-16) - second[i])
         parameters[i] -= rate * first[i] / np.sqrt(second[i])
 
 

@@ -6,7 +6,6 @@ Its cost follows the cells that were measured, so any set of tables can be fitte
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
-from math import sqrt
 
 import numpy as np
 from scipy import sparse
@@ -18,9 +17,9 @@ from epsilean.core.arrays import FloatArray, IntArray
 
 # A fit's time is proportional to this. Half as many, in twice as many fits, are less accurate.
 COMPONENTS = 256
-# The priors at a signal of 1: as if 540 rows had shown no relation, and 2 per squared logit.
+# The priors at a signal of 1: as if 270 rows had shown no relation, and 2 per squared logit.
 # They grow more slowly than χ² does, so that more data shows finer relations.
-_ENTROPY, _DECAY = 540.0, 2.0
+_ENTROPY, _DECAY = 270.0, 2.0
 # A column that is nearly constant, such as a rare illness, has little to lose by a relation, and
 # few rows to show one. So a column's entropy term is weighted by its own entropy to this power.
 _RARITY = 0.3
@@ -114,11 +113,8 @@ class Mixture:
         ]
         # For each distinct table: its views, and the sums of its weights and weighted targets.
         self._observed: dict[object, tuple[Sequence[View], FloatArray]] = {}
-        # Each component's own logits, and a shift common to all, each with Adam's two means.
-        self._own = np.zeros((3, self.shares.size), np.float32)
-        self._own[0] = _SCATTER * generator.standard_normal(self.shares.size)
-        self._common = np.zeros((3, len(self.shares)), np.float32)
-        self._age = 0
+        # How far the components' logits are from the columns' own, before smoothing.
+        self._own = _SCATTER * generator.standard_normal(self.shares.shape, np.float32)
         self._forbidden: tuple[Layout, int] | None = None
 
     def observe(
@@ -136,30 +132,23 @@ class Mixture:
 
     def shake(self) -> None:
         """Mostly scatter the components, so that the next fit soon finds other ones."""
-        self._own[0] *= _KEPT
-        self._own[0] += self._generator.standard_normal(self.shares.size, np.float32)
+        self._own *= _KEPT
+        self._own += self._generator.standard_normal(self.shares.shape, np.float32)
 
-    def fit(self, steps: int, caution: float = 1) -> Floats:
-        """Take more steps of Adam, slowing to a stop over the second half, and return `shares`.
-
-        `caution` multiplies the entropy term.
-        """
+    def fit(self, steps: int) -> Floats:
+        """Take more steps of Adam, slowing to a stop over the second half, and return `shares`."""
         tables, sums = zip(*self._observed.values(), strict=True)
         layout, (weights, totals) = Layout(tables, self.firsts), np.hstack(sums)
         targets, weights = (totals / weights).astype(np.float32), weights.astype(np.float32)
-        entropies = self._entropies * np.float32(caution)
+        own, means = self._own.ravel(), np.zeros((2, self._own.size), np.float32)
         for step in range(steps):
             logits = self._update_shares()
             gradient = layout.gradient(self.shares, targets, weights)
             if self._forbidden is not None:
                 gradient += self._rule_gradient(*self._forbidden)
-            kernels.through_softmax(gradient, self.shares, logits, self.firsts, entropies)
-            self._age += 1
-            warmth = sqrt(1 - (1 - kernels.FORGET_SECOND) ** self._age)
-            warmth /= 1 - (1 - kernels.FORGET_FIRST) ** self._age
-            rate = np.float32(_RATE * min(1, 2 - 2 * step / steps) * min(1, warmth))
-            kernels.adam(self._common, gradient.sum(axis=1), np.float32(self._scale), rate / 4)
-            kernels.adam(self._own, self._smooth(gradient).ravel(), self._decay, rate)
+            kernels.through_softmax(gradient, self.shares, logits, self.firsts, self._entropies)
+            rate = np.float32(_RATE * min(1, 2 - 2 * step / steps))
+            kernels.adam(own, means, self._smooth(gradient).ravel(), self._decay, rate)
         self._update_shares()
         return self.shares
 
@@ -185,8 +174,8 @@ class Mixture:
         return gradient
 
     def _update_shares(self) -> Floats:
-        logits = self._smooth(self._own[0].reshape(self.shares.shape).copy())
-        logits += (self._base + self._common[0])[:, None]
+        logits = self._smooth(self._own.copy())
+        logits += self._base[:, None]
         self.shares = np.exp(logits.clip(-40, 40, out=logits))
         kernels.normalize(self.shares, self.firsts)
         return logits
