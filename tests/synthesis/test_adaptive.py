@@ -217,7 +217,7 @@ def test_a_step_is_kept_and_none_is_made_up(values, entry, is_on_step):
 def test_a_leak_is_emptied_a_clear_relation_is_restored_and_exact_counts_are_left_alone():
     def corrected(own, noise):
         shares = np.float32([[own, 1 - own], [1 - own, own]] * 2)
-        pairs = pair_shares(shares, np.array([0, 2, 4]), noise)[:2, 2:]
+        pairs = pair_shares(shares, np.array([0, 2, 4]), [False, False], noise)[:2, 2:]
         assert pairs.sum(axis=0) == pytest.approx([0.5, 0.5])
         return pairs[0, 1]
 
@@ -225,6 +225,18 @@ def test_a_leak_is_emptied_a_clear_relation_is_restored_and_exact_counts_are_lef
     assert corrected(0.998, 0.001) < 0.0002
     assert 0.145 < corrected(0.8, 0.002) < 0.155
     assert corrected(0.998, 1e-6) == pytest.approx(0.998 * 0.002, rel=0.01)
+
+
+def test_a_faint_trend_along_ordered_columns_is_kept_where_it_would_pass_for_noise():
+    places = np.linspace(-1, 1, 30)
+    shares = np.float32(np.tile(1 + 0.6 * np.outer(places, [-1, 1]), (2, 1)) / 30)
+    fitted = places @ shares[:30] @ shares[30:].T @ places / 2
+
+    def kept(ordered):
+        pairs = pair_shares(shares, np.array([0, 30, 60]), [ordered, ordered], 0.003)
+        return places @ pairs[:30, 30:] @ places / fitted
+
+    assert kept(False) < 0.3 < 0.85 < kept(True) < 1.1
 
 
 def test_ordered_dates_are_in_order_and_keep_their_distributions():

@@ -7,6 +7,7 @@ from math import inf, prod
 import numpy as np
 
 from epsilean import vault
+from epsilean.algorithms.asking import noisy_query
 from epsilean.algorithms.synthesis import marginals
 from epsilean.algorithms.synthesis.adaptive.meter import NoisyTable
 from epsilean.algorithms.synthesis.net import error_bound, net_mechanism
@@ -138,7 +139,7 @@ class MarginalsMethod:
 
     def forecast(self, guarantee: Guarantee, public_size: int | None) -> Forecast[Synthesis]:
         request, statistic = self._request, self.statistic
-        query = marginals.marginals_query(statistic, guarantee.budget, guarantee.relation)
+        query = noisy_query(statistic, guarantee.budget, guarantee.relation)
         (n_counts,) = statistic.shape
         each = marginals.error_bar(query)
         every = marginals.error_bar(query, Fraction(1, 20 * n_counts))
@@ -160,7 +161,7 @@ class MarginalsMethod:
             )
 
         def run(gate: Gate, generator: np.random.Generator) -> Synthesis:
-            asked = marginals.marginals_query(statistic, gate.remaining, gate.relation)
+            asked = noisy_query(statistic, gate.remaining, gate.relation)
             measured, bar = marginals.measure(gate, statistic), marginals.error_bar(asked)
             size = request.rows or min(round(measured.n_rows), request.max_rows)
             histogram = marginals.synthesize_histogram(statistic, measured, size, generator)

@@ -6,13 +6,15 @@ from math import ceil, exp, log, prod
 
 import numpy as np
 
+from epsilean.algorithms.asking import noisy_query
+from epsilean.algorithms.synthesis.adaptive.denoising import project
 from epsilean.algorithms.synthesis.contingency import Margins
 from epsilean.algorithms.synthesis.rounding import round_to_rows
-from epsilean.core.accounting import Budget, gaussian_error_bar
+from epsilean.core.accounting import gaussian_error_bar
 from epsilean.core.arrays import FloatArray, IntArray
 from epsilean.core.gate import Gate
-from epsilean.core.queries import Gaussian, Query, Relation, gaussian_query, laplace_query
-from epsilean.core.statistics import MarginalCounts, RecodedCounts
+from epsilean.core.queries import Gaussian, Query
+from epsilean.core.statistics import MarginalCounts
 from epsilean.links import implements
 
 # The fit takes as many steps as this many visits to a cell pay for, within these bounds.
@@ -28,15 +30,6 @@ class Measurement:
     n_rows: float
 
 
-def marginals_query(
-    statistic: MarginalCounts | RecodedCounts, budget: Budget, relation: Relation
-) -> Query:
-    """Spend a whole budget at once: on Laplace noise if it is pure, else on Gaussian noise."""
-    if budget.epsilon:
-        return laplace_query(statistic, budget.epsilon, relation)
-    return gaussian_query(statistic, budget.rho, relation)
-
-
 @implements("discreteLaplace_tail")
 def error_bar(query: Query, failure: Fraction = Fraction(1, 20)) -> int:
     """Return a t such that one count's noise reaches ±t with probability at most `failure`."""
@@ -48,7 +41,7 @@ def error_bar(query: Query, failure: Fraction = Fraction(1, 20)) -> int:
 
 
 def measure(gate: Gate, statistic: MarginalCounts) -> Measurement:
-    (counts,) = gate.ask(marginals_query(statistic, gate.remaining, gate.relation))
+    (counts,) = gate.ask(noisy_query(statistic, gate.remaining, gate.relation))
     if gate.relation.neighbors == "replace":
         n_rows = float(gate.public_size)
     else:
@@ -75,7 +68,7 @@ def fit(margins: Margins, target: FloatArray) -> FloatArray:
     that was not measured. This is Nesterov's method on the parameters of a log-linear model.
     """
     if margins.tables == (tuple(range(len(margins.domain))),):
-        return _nearest_distribution(target)
+        return project(target, 1)
     steps = min(max(_FIT_WORK // prod(margins.domain), _MIN_STEPS), _MAX_STEPS)
     parameters = previous = np.zeros_like(target)
     best, least_loss = parameters, np.inf
@@ -98,11 +91,3 @@ def _weights(margins: Margins, parameters: FloatArray) -> FloatArray:
     logits -= logits.max()
     # Numbers close to underflow are slow, and count for nothing.
     return np.exp(np.maximum(logits, -100, out=logits), out=logits)
-
-
-def _nearest_distribution(target: FloatArray) -> FloatArray:
-    """Project onto the simplex: lower every entry alike, and stop each at zero."""
-    target = target - target.max()
-    descending = np.sort(target)[::-1]
-    lowering = ((np.cumsum(descending) - 1) / np.arange(1, len(target) + 1)).max()
-    return np.asarray(np.maximum(target - lowering, 0))

@@ -11,6 +11,7 @@ from math import sqrt
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from epsilean.algorithms.asking import noisy_query
 from epsilean.algorithms.synthesis.adaptive.binning import Binning, merge_cells
 from epsilean.algorithms.synthesis.adaptive.candidates import Candidates, Columns
 from epsilean.algorithms.synthesis.adaptive.domain import Domain
@@ -19,7 +20,7 @@ from epsilean.algorithms.synthesis.adaptive.histograms import Histogram, measure
 from epsilean.algorithms.synthesis.adaptive.meter import Meter, NoisyTable, runs
 from epsilean.algorithms.synthesis.adaptive.mixture import Mixture, View
 from epsilean.algorithms.synthesis.adaptive.relations import pair_shares
-from epsilean.algorithms.synthesis.marginals import error_bar, marginals_query
+from epsilean.algorithms.synthesis.marginals import error_bar
 from epsilean.core.accounting import Budget
 from epsilean.core.arrays import IntArray
 from epsilean.core.gate import Gate
@@ -47,7 +48,7 @@ _ORDERED_BINS = 36
 _ROUND_STEPS, _FINAL_STEPS, _FITS = 20, 70, 7
 # A rare trait's relations are small in rows, so they never seem the most wrong. Every column is
 # owed this many pairs. Their errors differ little, so choosing one costs this many usual choices.
-_OWED_PAIRS, _CAREFUL_CHOICE = 2, 3
+_OWED_PAIRS, _CAREFUL_CHOICE = 2, 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,9 +66,7 @@ def usual_error_bar(width: int, budget: Budget, relation: Relation) -> int:
     """Return the error bar of a count in a run of the usual length."""
     tables = _batch(width) * _ROUNDS if width > 1 else 1
     share = Budget(budget.epsilon / tables, budget.rho / tables)
-    return error_bar(
-        marginals_query(RecodedCounts((runs(0, np.arange(1)),), ((0,),)), share, relation)
-    )
+    return error_bar(noisy_query(RecodedCounts((runs(0, np.arange(1)),), ((0,),)), share, relation))
 
 
 def synthesize_codes(
@@ -167,12 +166,4 @@ def _first_model(
         variances = np.maximum(np.bincount(binning.bins, histogram.variances), 0.1)
         counts = np.bincount(binning.bins, histogram.counts)
         model.observe([whole], counts / n_rows, variances / n_rows**2)
-        if not binning.variable.is_listed:
-            # Coarser looks fix a long run of cells about as well as three single ones.
-            middles = binning.shares.cumsum() - binning.shares / 2
-            fifths = np.unique((5 * middles).astype(int), return_inverse=True)[1]
-            variance = max(3 * histogram.variances.max(), 0.1) / n_rows**2
-            model.observe(
-                [View(binning.column, fifths)], np.bincount(fifths, counts) / n_rows, variance
-            )
     return model

@@ -132,7 +132,8 @@ def _views(model: Mixture, binnings: Sequence[Binning]) -> list[list[View]]:
         profiles = (given - mass) / np.sqrt(mass)
         profiles[:, own] = 0
         if binning.variable.ordered:
-            profiles[:, first] = _RANK_WEIGHT * ndtri((mass[own].cumsum() - mass[own] / 2) / mass[own].sum())
+            ranks = (mass[own].cumsum() - mass[own] / 2) / mass[own].sum()
+            profiles[:, first] = _RANK_WEIGHT * ndtri(ranks)
         levels = _ward(mass[own].copy(), profiles @ profiles.T, binning)
         views.append([View(binning.column, groups) for groups in levels])
     return views

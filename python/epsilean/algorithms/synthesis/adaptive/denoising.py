@@ -19,6 +19,8 @@ _FEW = 0.1
 
 def project(counts: FloatArray, total: float) -> FloatArray:
     """Return the nearest counts that are not negative and add up to `total`."""
+    # Otherwise `total` could be lost in rounding beside huge counts.
+    counts = counts - counts.max()
     lowering = (np.sort(counts)[::-1].cumsum() - total) / np.arange(1, len(counts) + 1)
     return np.asarray(np.maximum(counts - lowering.max(), 0))
 

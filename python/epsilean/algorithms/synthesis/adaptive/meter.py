@@ -8,11 +8,12 @@ from statistics import NormalDist
 
 import numpy as np
 
-from epsilean.algorithms.synthesis.marginals import error_bar, marginals_query
+from epsilean.algorithms.asking import deviation_of, noisy_query
+from epsilean.algorithms.synthesis.marginals import error_bar
 from epsilean.core.accounting import Budget, round_down
 from epsilean.core.arrays import FloatArray, IntArray
 from epsilean.core.gate import Gate
-from epsilean.core.queries import Gaussian, Query, selection_query
+from epsilean.core.queries import Query, selection_query
 from epsilean.core.statistics import MAX_ROWS, MarginalScore, RecodedCounts, Recoding
 
 # Whole rows cannot match a count more closely than this, however small the noise is.
@@ -87,7 +88,7 @@ class Meter:
 
     def _query(self, table: Table, share: float) -> Query:
         statistic = RecodedCounts(table, (tuple(range(len(table))),))
-        return marginals_query(statistic, self._budget(share), self._gate.relation)
+        return noisy_query(statistic, self._budget(share), self._gate.relation)
 
 
 def runs(column: int, starts: IntArray, groups: IntArray | None = None) -> Recoding:
@@ -96,6 +97,4 @@ def runs(column: int, starts: IntArray, groups: IntArray | None = None) -> Recod
 
 
 def _deviation(query: Query) -> float:
-    noise = query.noise
-    variance = noise.sigma_squared if isinstance(noise, Gaussian) else 2 * noise.scale**2
-    return max(sqrt(variance), _LEAST_DEVIATION)
+    return max(deviation_of(query), _LEAST_DEVIATION)
