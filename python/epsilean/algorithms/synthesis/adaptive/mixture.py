@@ -24,9 +24,11 @@ _ENTROPY, _DECAY = 270.0, 2.0
 # few rows to show one. So a column's entropy term is weighted by its own entropy to this power.
 _RARITY = 0.3
 # Against the entropy term, a cell that the rules exclude loses this much in log odds.
-_RULE_COST = 33
+_RULE_COST = 66
 # This damps the correction of the rules' pull on a value. With less, impossible cells fill again.
 _RIDGE = 0.1
+# This share of a value's mean cost is taken off. All of it would swell the group that rules name.
+_REBATE = 0.8
 # This share of a logit's prior variance is common to nearby bins, over this share of the column.
 _SMOOTHNESS, _REACH = 0.8, 0.3
 # Adam moves a logit by about this much a step. The others are the logits' first spread, and the
@@ -162,7 +164,7 @@ class Mixture:
         gradient = layout.gradient(
             self.shares, -ones, ones * self._entropy * COMPONENTS * _RULE_COST
         )
-        gradient -= (np.vecdot(gradient, self.shares) / self.shares.sum(axis=1))[:, None]
+        gradient -= _REBATE * (np.vecdot(gradient, self.shares) / self.shares.sum(axis=1))[:, None]
         # The softmax couples a column's values, which leaves a pull in favour of the rarer ones.
         for column in {view.column for view in layout.views}:
             bins = slice(*self.firsts[column : column + 2])
