@@ -77,7 +77,7 @@ def synthesize(codes: NDArray[np.int64], given: dict[str, Any]) -> NDArray[np.in
     # mbi draws its rows from numpy's global generator.
     np.random.seed(given["seed"])
     result = mechanism(np.random.default_rng(given["seed"]), data)
-    if given["mechanism"] != "SWIFT":
+    if given["mechanism"] == "AIM":
         check_marginals(result.model, (names[0], names[-1]))
     made = result.synthetic_data.to_dict()
     return np.column_stack([made[name] for name in names]).astype(np.int64)

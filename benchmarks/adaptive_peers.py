@@ -100,7 +100,7 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, required=True, metavar="DIR")
     parser.add_argument("--keep", type=Path, required=True, metavar="DIR")
     parser.add_argument("--dpsynth", type=Path, metavar="PYTHON")
-    parser.add_argument("--mechanism", choices=["AIM", "AIMGDP", "SWIFT"], default="AIM")
+    parser.add_argument("--mechanism", choices=["AIM", "SWIFT"], default="AIM")
     parser.add_argument("--settings", type=json.loads, default={}, help="its options, as JSON")
     parser.add_argument("--compress", action="store_true", help="let it merge rare values")
     parser.add_argument("--seed", type=int, default=0, help="of the peer's run")
