@@ -1,4 +1,5 @@
 import EpsileanMathlib.Bridge.Running
+import EpsileanMathlib.Gaussian.Lloyd
 import EpsileanMathlib.Net.Impossibility
 import EpsileanMathlib.Net.Sampling
 import EpsileanMathlib.Net.Theorems
@@ -116,6 +117,16 @@ theorem netSampler_example (cells size : ℕ) (hsize : 0 < size) :
     ∃ N : Finset (Database (Fin cells)), ∀ D, D ∈ N ↔ D.val.card = size :=
   exists_sizeNet cells hsize
 
+/-- The samplers' other hypotheses hold of the query "is the first of two cells", with all the
+histograms in one group. -/
+theorem netSampler_hypotheses_example (size : ℕ) (data : List ℕ) :
+    ∃ (queries : List (ℕ → Bool)) (count : ℕ) (group : List ℕ → ℕ) (floor : ℕ → ℕ),
+      (∃ query ∈ queries, ∃ x y : Fin 2, query x = true ∧ query y = false) ∧
+      ∀ candidate ∈ Epsilean.histograms 2 size, group candidate < count ∧
+        floor (group candidate) ≤ Epsilean.netScore queries data candidate :=
+  ⟨[(· == 0)], 1, fun _ => 0, fun _ => 0, ⟨_, List.mem_singleton_self _, 0, 1, rfl, rfl⟩,
+    fun _ _ => ⟨Nat.one_pos, Nat.zero_le _⟩⟩
+
 /-- Theorem 5.1. Every `ε`-differentially private mechanism from `ℝⁿ` to `ℝ` has an input on which
 it returns a `θ`-median with probability zero. -/
 theorem theorem_5_1 {n : ℕ} (hn : 1 ≤ n) (ε θ : ℝ) (hθ : θ < 1 / 2) (A : (Fin n → ℝ) → Measure ℝ)
@@ -221,6 +232,56 @@ theorem isZCDP_compose_example : ∃ round : (i : ℕ) → Bool → Kernel (Fin 
     ∀ i history, IsZCDP (· ≠ ·) (fun x => round i x history) (Real.log 3 ^ 2 / 2) :=
   have ⟨M, _, _, concentrated⟩ := isZCDP_example
   ⟨fun _ x => .const _ (M x), fun _ _ => concentrated⟩
+
+/-! ## Real Gaussian noise -/
+
+/-- Lemma 2.4 of Bun and Steinke. The Rényi divergence of order `α` between two Gaussians of
+variance `v` is `α (a - b)² / 2v`. -/
+theorem gaussian_renyiDiv (a b α : ℝ) (v : ℝ≥0) (hv : v ≠ 0) (hα : 1 < α) :
+    renyiDiv α (gaussianReal a v) (gaussianReal b v) = (α * (a - b) ^ 2 / (2 * v) : ℝ) :=
+  renyiDiv_gaussianReal hv hα a b
+
+/-- Proposition 1.6 of Bun and Steinke. Gaussian noise of variance `v`, on a real query of
+sensitivity `Δ`, gives `Δ² / 2v`-zCDP. -/
+theorem gaussian_isZCDP {D : Type*} (adj : D → D → Prop) (f : D → ℝ) (Δ : ℝ) (v : ℝ≥0) (hv : v ≠ 0)
+    (sensitivity : ∀ x y, adj x y → |f x - f y| ≤ Δ) :
+    IsZCDP adj (fun x => gaussianReal (f x) v) (Δ ^ 2 / (2 * v)) :=
+  isZCDP_gaussianReal hv sensitivity
+
+/-- Independent Gaussian noise of variance `v`, on each entry of a vector of L2 sensitivity `Δ`,
+gives `Δ² / 2v`-zCDP. This is the upper bound in Lemma 2.5 of Bun and Steinke. -/
+theorem gaussianVector_isZCDP {D ι : Type*} [Fintype ι] (adj : D → D → Prop) (f : D → ι → ℝ) (Δ : ℝ)
+    (v : ℝ≥0) (hv : v ≠ 0) (sensitivity : ∀ x y, adj x y → ∑ i, (f x i - f y i) ^ 2 ≤ Δ ^ 2) :
+    IsZCDP adj (fun x => Measure.pi fun i => gaussianReal (f x i) v) (Δ ^ 2 / (2 * v)) :=
+  isZCDP_gaussianVector hv sensitivity
+
+/-- Among reals at most 1 apart, a standard Gaussian around the input is `1/2`-zCDP. -/
+theorem gaussian_example :
+    IsZCDP (fun x y : ℝ => |x - y| ≤ 1) (fun x => gaussianReal x 1) (1 ^ 2 / (2 * (1 : ℝ≥0))) :=
+  isZCDP_gaussianReal one_ne_zero fun _ _ near => near
+
+/-- Among vectors at most 1 apart, standard Gaussian noise on each entry is `1/2`-zCDP. -/
+theorem gaussianVector_example (d : ℕ) :
+    IsZCDP (fun x y : Fin d → ℝ => ∑ i, (x i - y i) ^ 2 ≤ 1 ^ 2)
+      (fun x => Measure.pi fun i => gaussianReal (x i) 1) (1 ^ 2 / (2 * (1 : ℝ≥0))) :=
+  isZCDP_gaussianVector one_ne_zero fun _ _ near => near
+
+/-- On points in the unit ball, with one point replaced, `t` rounds of noisy Lloyd with real Gaussian
+noise are `(2t/σ² + t/σ'²)`-zCDP. That holds for all the noisy sums and sizes from any first
+partition, and for all the centers from a random one. -/
+theorem noisyLloyd_isZCDP {n k d : ℕ} [NeZero k] (t : ℕ) (σ σ' : ℝ≥0) (hσ : σ ≠ 0) (hσ' : σ' ≠ 0) :
+    (∀ start : Fin n → Fin k, IsZCDP PrivLearn.Generic.Neighbors
+      (Lloyd.transcript (d := d) (σ ^ 2) (σ' ^ 2) start t) (2 * t / σ ^ 2 + t / σ' ^ 2)) ∧
+    ∀ (starts : Measure (Fin n → Fin k)) [IsProbabilityMeasure starts],
+      IsZCDP PrivLearn.Generic.Neighbors (Lloyd.allCenters (d := d) (σ ^ 2) (σ' ^ 2) starts t)
+        (2 * t / σ ^ 2 + t / σ' ^ 2) :=
+  ⟨fun start => Lloyd.isZCDP_transcript (pow_ne_zero 2 hσ) (pow_ne_zero 2 hσ') start t,
+    fun starts _ => Lloyd.isZCDP_allCenters (pow_ne_zero 2 hσ) (pow_ne_zero 2 hσ') starts t⟩
+
+/-- Noisy Lloyd has neighboring inputs, and on these the sums move by the full bound of 2. -/
+theorem noisyLloyd_example : ∃ x y : Fin 1 → Lloyd.Point 1, PrivLearn.Generic.Neighbors x y ∧
+    ∑ index, (Lloyd.sums (k := 1) x 0 index - Lloyd.sums y 0 index) ^ 2 = 4 :=
+  Lloyd.exists_neighbors
 
 /-! ## What runs
 
