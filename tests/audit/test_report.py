@@ -61,6 +61,7 @@ def test_the_command_writes_a_page_with_every_row_statement_and_link(few_checks,
     ]
     assert "but 2 of the checks were skipped" in html
     assert data["results"] == {NET_TEST: "passed"}
+    assert NET_TEST in data["claims"]["mathlib/property_3_3"]["tests"]
     assert re.search(r"law stays within epsilon<sup>T\d+</sup></a> <[^>]*>passed<", html)
     assert re.search(r"draws stay within epsilon<sup>T\d+</sup></a> <[^>]*>not run<", html)
     assert data["passed"]
@@ -282,6 +283,19 @@ def test_the_tests_are_really_run_and_one_that_fails_fails_the_audit(tmp_path, m
     built = report.build_report(reproduced(), None, CHECKED, [tested])
     assert (built["proved"], built["passed"]) == (True, False)
     assert "test_it.py::test_bad failed" in page.render(built)
+
+
+@pytest.mark.slow
+def test_a_skipped_file_and_a_skipped_case_are_shown_as_skipped(tmp_path, monkeypatch):
+    (tmp_path / "tests/loss").mkdir(parents=True)
+    (tmp_path / "tests/loss/test_absent.py").write_text("import pytest\npytest.importorskip('no')")
+    (tmp_path / "tests/loss/test_it.py").write_text(
+        "import pytest\npytestmark = pytest.mark.theorem('a')\ndef test_good(): pass\n"
+        "@pytest.mark.parametrize('runs', [0, 1])\ndef test_half(runs): runs or pytest.skip()\n"
+    )
+    monkeypatch.setattr(project, "sources", lambda: tmp_path)
+    tested, _ = testing.run_our_tests(everything=False)
+    assert (tested.outcome, tested.detail) == ("skipped", "1 passed, 0 failed, 2 skipped.")
 
 
 @pytest.mark.slow

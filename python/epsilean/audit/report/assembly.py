@@ -198,10 +198,11 @@ def join(
 
 
 def _describe(claim: Entry, known: catalog.Catalog, trace: tracing.Trace | None) -> dict[str, Any]:
+    namesake = claim["name"].removeprefix(catalog.IN_MATHLIB)
     described = {
         **claim,
-        "code": known.links["code"].get(claim["name"], []),
-        "tests": known.links["tests"].get(claim["name"], []),
+        "code": known.links["code"].get(namesake, []),
+        "tests": known.links["tests"].get(namesake, []),
         "trace": None,
     }
     # A claim is closed by one reference, so the steps worth reading are those of that theorem.

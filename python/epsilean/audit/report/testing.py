@@ -18,7 +18,7 @@ from epsilean.lean import project
 Run = dict[str, Any]
 
 _NO_TESTS = 5  # pytest's exit status
-_WORST_FIRST = ("failed", "passed", "skipped")
+_WORST_FIRST = ("failed", "skipped", "passed")
 # An installed package has the tests, but not pyproject.toml.
 _OUR_SETTINGS = ("--rootdir=.", "--import-mode=importlib", "-o", "pythonpath=tests")
 
@@ -36,9 +36,10 @@ def run_our_tests(everything: bool) -> tuple[Outcome, list[Run]]:
         return Outcome(name, "failed", str(error)), []
     counts = Counter(results(runs).values())
     tally = ", ".join(f"{counts[outcome]} {outcome}" for outcome in ("passed", "failed", "skipped"))
-    passed = counts["passed"] and not counts["failed"]
     detail = "\n".join([f"{tally}.", *failures(runs)])
-    return Outcome(name, "passed" if passed else "failed", detail), runs
+    if counts["failed"] or not counts["passed"]:
+        return Outcome(name, "failed", detail), runs
+    return Outcome(name, "skipped" if counts["skipped"] else "passed", detail), runs
 
 
 def results(runs: list[Run]) -> dict[str, str]:
@@ -92,4 +93,7 @@ def _runs(case: ElementTree.Element) -> list[Run]:
         "bounds": recorded("bound"),
         "false_alarm": sum(recorded("false_alarm")),
     }
-    return [test | run for test in recorded("test")[:1]]
+    tests = recorded("test")[:1]
+    if not tests and run["outcome"] == "skipped":  # a whole file, whose tests were never collected
+        tests = [{"place": case.get("name"), "theorems": []}]
+    return [test | run for test in tests]
