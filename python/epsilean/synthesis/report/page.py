@@ -29,8 +29,8 @@ _BAR_OVER_NOISE = 3.2
 _SHRINKING = {
     "Analyses that shrink.": "Differences can come out too small, even between columns that were "
     "measured together: a regression's coefficients, above all within a subgroup; a rare trait's "
-    "rate in a small group; and a group's mean of a skewed amount, such as income, which moves "
-    "towards the overall mean. A group's median is safer."
+    "rate in a small group; and a group's mean of a skewed amount, such as income, which can be "
+    "too near the overall mean, or too far from it. A group's median is safer."
 }
 _FILES = {
     "synthetic.csv": "The synthetic table",
