@@ -23,8 +23,15 @@ APPROXIMATE = "--epsilon 1 --delta 1e-6"
 CASES = {
     "kmeans": (f"kmeans -k 8 {APPROXIMATE}", "ratio ≤ 3"),
     "adaptive": (f"synth {APPROXIMATE}", ""),
-    "marginals": (f"synth --columns age,race,sex,income --queries marginals:2 {APPROXIMATE}", ""),
-    "thresholds": ("synth --columns age --queries thresholds --epsilon 1", "under 60 s"),
+    "marginals": (
+        "synth --columns age,race,sex,income --queries marginals:2 --method marginals "
+        + APPROXIMATE,
+        "",
+    ),
+    "thresholds": (
+        "synth --columns age --queries thresholds --method net --epsilon 1",
+        "under 60 s",
+    ),
     "points": ("synth --columns age --queries points --method net --epsilon 1", "under 60 s"),
     "listed": (
         "synth --columns sex,income --queries marginals:2 --method net --rows 500 --epsilon 1",
