@@ -167,7 +167,9 @@ class _Guided:
         groups, labels = weighted_kmeans(
             points, np.ones(len(points)), n_groups, self.splitter.rng, restarts=1
         )
-        noisy = weigh_server_rows(self.gate, subspace, groups, self._spend(_WEIGHTS_SHARE))
+        # A client is clipped as in a step, so that `sigma` is about the noise in these counts too.
+        bound = sigma * sqrt(2 * _WEIGHTS_SHARE * self.splitter.rho)
+        noisy = weigh_server_rows(self.gate, subspace, groups, self._spend(_WEIGHTS_SHARE, bound))
         weights = (np.where(noisy > sigma, noisy, 0) / np.bincount(labels))[labels]
         weights += _LEAST_GROUP_WEIGHT * sigma * len(groups) / len(points)
         return points, weights * (self.size / weights.sum())
