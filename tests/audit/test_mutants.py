@@ -133,7 +133,7 @@ MUTANTS = {
     ),
     "a replaced row moves a marginal's score only once": (
         "adaptive",
-        "marginal_selection) moved by 2",
+        "marginal_selection) moved by 1.4",  # twice the weight of a table that was measured before
         Edit(At.SCORE_SENSITIVITY, "return 2 if", "return 1 if"),
     ),
     "the noise is shrunk after it is drawn": (
@@ -196,7 +196,11 @@ MUTANTS = {
     "the radius is read from the data": (
         "lloyd add",
         "cluster_sums) moved",
-        Edit(At.KMEANS_FIT, "=self.radius", "=float(abs(X).max(initial=1))"),
+        Edit(
+            At.KMEANS_FIT,
+            "self._space(",
+            "self.set_params(radius=float(abs(X).max(initial=1)))._space(",
+        ),
     ),
     "each round loses 1.5 times its charge": ("greedy gaussian", "ρ", RAISED_GAUSSIAN_RHO),
     "halved Gaussian noise": ("gaussian", "ρ", HALVED_GAUSSIAN_NOISE),

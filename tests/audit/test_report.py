@@ -260,7 +260,7 @@ def test_the_first_page_sets_each_sources_statement_beside_ours():
     headlines = rendered()[1].partition("</header>")[0].split('<section class="headline">')[1:]
     expected = [
         ("PrivLearn.Generic.IsDP", "prove2me", "theorem property_3_3", "def netMech", "sample_net"),
-        ("According to lemma 4", "Bun and Steinke", "def renyiDiv", "Curator._charge"),
+        ("According to lemma 4", "Bun and Steinke", "def renyiDiv", "charges_for"),
     ]
     for headline, texts in zip(headlines, expected, strict=True):
         for text in (*texts, "definitions are our own", "1.5 times the stated loss", "https://"):

@@ -101,6 +101,7 @@ def test_line_by_line_any_bytes_are_cut_as_the_model_cuts_them(save, model, text
 @given(ANY_TEXT | LIKE_CSV, DIALECTS, SIZES_READ)
 @example(b'a,"b\nb"\na,b"\n', PLAIN, {})
 @example(b'a,b\nb\nb,b"\n', PLAIN, {})
+@example(b'b"\na,a,"\n', PLAIN, {})
 @example(b"a,b\na\r\n", PLAIN, {"rows": 1})
 @example(b"a,b\na,b\r\na", PLAIN, {"chunk": 1})
 def test_by_default_any_bytes_are_cut_as_the_model_cuts_them(save, model, text, dialect, sizes):
@@ -118,9 +119,8 @@ def test_by_default_any_bytes_are_cut_as_the_model_cuts_them(save, model, text, 
         assert found == expected
     elif expected is not None:  # Python also refuses what would lose rows in both neighbours
         more = "unclosed quote|could be one row|another line ending at line|too few cells"
-        assert re.search(more, found) or (
-            "closes no cell" in found and any(b"\n" in cell for row in expected for cell in row)
-        )
+        joins_lines = expected != modelled(model, text, **dialect)
+        assert re.search(more, found) or ("closes no cell" in found and joins_lines)
 
 
 @pytest.mark.theorem("records_default_line")
